@@ -1,0 +1,195 @@
+"""Frames to GIF, APNG, WebP, MP4 or numbered pictures."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facette.errors import Error, FileError
+from facette.images.files import PathLike, check_destination, whole_file
+from facette.images.pixels import as_rgba, over_white
+from facette.images.writing import (
+    IMAGE_EXTENSIONS,
+    check_quality,
+    check_sides,
+    webp_options,
+    write_image,
+)
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+ANIMATION_EXTENSIONS = (".gif", ".png", ".apng", ".webp", ".mp4")
+
+_FRAME_NUMBER = re.compile(r"%(0\d)?d|\{(?::(0\d)d?)?\}")
+_GIF_CLEAR_INDEX = 255
+_GIF_MAX_FPS = 50  # browsers slow any delay under 20 ms to 100 ms
+_PALETTE_SAMPLES = 1 << 18
+
+
+def is_frame_pattern(path: PathLike) -> bool:
+    """Whether the file name has a place for a frame number: %d, %04d, {} or {:04d}."""
+    return _FRAME_NUMBER.search(Path(path).name) is not None
+
+
+def write_animation(
+    path: PathLike, frames: Iterable[ArrayLike], *, fps: float = 30, quality: int | None = None
+) -> None:
+    """Write frames as a looping animation, whole or not at all.
+
+    A name such as `frame_%04d.png` gives one picture per frame, counted from 0. Those and MP4
+    hold one frame in memory at a time. Arguments are checked before the first frame is asked for.
+    """
+    if not (isinstance(fps, int | float | np.number) and 0.1 <= fps <= 1000):
+        raise Error(f"fps must be a number from 0.1 to 1000, not {fps!r}")
+    check_quality(quality)
+    if isinstance(path, str | Path) and is_frame_pattern(path):
+        check_destination(path, IMAGE_EXTENSIONS)
+        for number, frame in enumerate(_at_least_one(path, frames)):
+            write_image(_numbered(Path(path), number), frame, quality=quality)
+        return
+
+    extension = check_destination(path, ANIMATION_EXTENSIONS)
+    pictures = _same_size(path, frames)
+    with whole_file(path) as file:
+        if extension == ".mp4":
+            _write_mp4(path, file, pictures, float(fps), quality)
+        elif extension == ".gif":
+            _write_gif(file, pictures, float(fps))
+        else:
+            from PIL import Image
+
+            images = [Image.fromarray(picture.copy()) for picture in pictures]
+            if extension == ".webp":
+                durations = _durations(len(images), float(fps), tick=1)
+                options = webp_options(quality) | {"background": (0, 0, 0, 0)}
+                _save_all(file, images, "WEBP", duration=durations, **options)
+            else:
+                _save_all(file, images, "PNG", duration=1000 / float(fps), compress_level=2)
+
+
+def _numbered(pattern: Path, number: int) -> Path:
+    name = _FRAME_NUMBER.sub(lambda place: format(number, place[1] or place[2] or ""), pattern.name)
+    return pattern.with_name(name)
+
+
+def _at_least_one(path: PathLike, frames: Iterable[ArrayLike]) -> Iterator[ArrayLike]:
+    frames = iter(frames)
+    first = next(frames, None)
+    if first is None:
+        raise Error(f"{path}: an animation needs at least one frame")
+    return chain([first], frames)
+
+
+def _same_size(path: PathLike, frames: Iterable[ArrayLike]) -> Iterator[np.ndarray]:
+    size = None
+    for number, frame in enumerate(_at_least_one(path, frames)):
+        picture = as_rgba(frame)
+        check_sides(path, picture)
+        this_size = f"{picture.shape[1]}x{picture.shape[0]}"
+        size = size or this_size
+        if this_size != size:
+            raise Error(f"{path}: frame {number} is {this_size}, but the first is {size}")
+        yield picture
+
+
+def _durations(count: int, fps: float, tick: int) -> list[int]:
+    """Milliseconds per frame in whole ticks, rounded so that the error does not add up."""
+    starts = np.floor(np.arange(count + 1) * (1000 / tick / fps) + 0.5).astype(int)
+    return (np.diff(starts) * tick).tolist()
+
+
+def _save_all(file: BinaryIO, images: "list[Image]", format: str, **options: Any) -> None:
+    images[0].save(file, format, save_all=True, append_images=images[1:], loop=0, **options)
+
+
+def _write_gif(file: BinaryIO, pictures: Iterator[np.ndarray], fps: float) -> None:
+    """One palette for all frames, so that still parts do not flicker. Alpha is on or off."""
+    from PIL import Image
+
+    step = math.ceil(fps / _GIF_MAX_FPS)
+    kept = [picture.copy() for number, picture in enumerate(pictures) if number % step == 0]
+    palette = _shared_palette(kept)
+    has_clear = any(picture[..., 3].min() < 128 for picture in kept)
+    images = []
+    for picture in kept:
+        image = Image.fromarray(palette.indices_of(picture))
+        image.putpalette(palette.colors.tobytes())
+        images.append(image)
+    # Without disposal, earlier frames would show through the clear pixels of later ones.
+    options = {"transparency": _GIF_CLEAR_INDEX, "disposal": 2} if has_clear else {}
+    durations = _durations(len(images), fps / step, tick=10)
+    _save_all(file, images, "GIF", duration=durations, optimize=False, **options)
+
+
+class _Palette:
+    """Finds nearest colours exactly; Pillow's own look-up drops each channel's two low bits."""
+
+    def __init__(self, colors: np.ndarray) -> None:
+        self.colors = np.resize(colors, (256, 3))
+        self._choices = colors.astype(np.float32)
+        self._index_plus_one = np.zeros(1 << 24, np.uint8)  # by packed RGB; 0 until first seen
+
+    def indices_of(self, rgba: np.ndarray) -> np.ndarray:
+        packed = rgba.view("<u4")[..., 0] & 0xFFFFFF
+        unseen = np.unique(packed[self._index_plus_one[packed] == 0]).astype("<u4")
+        lengths = (self._choices**2).sum(axis=1)
+        for batch in np.array_split(unseen, len(unseen) // 4096 + 1):
+            rgb = batch.view(np.uint8).reshape(-1, 4)[:, :3].astype(np.float32)
+            self._index_plus_one[batch] = (lengths - 2 * rgb @ self._choices.T).argmin(axis=1) + 1
+        indices = self._index_plus_one[packed] - 1
+        indices[rgba[..., 3] < 128] = _GIF_CLEAR_INDEX
+        return indices
+
+
+def _shared_palette(pictures: list[np.ndarray]) -> _Palette:
+    from PIL import Image
+
+    share = max(1, _PALETTE_SAMPLES // len(pictures))
+    samples = [np.zeros((0, 3), np.uint8)]
+    for picture in pictures:
+        visible = np.flatnonzero(picture[..., 3] >= 128)
+        samples.append(picture.reshape(-1, 4)[visible[:: len(visible) // share + 1], :3])
+    sample = np.concatenate(samples)
+    if len(sample) == 0:
+        return _Palette(np.zeros((1, 3), np.uint8))
+    # Maximum coverage keeps rare colours; median cut spends the palette on the most common.
+    method = Image.Quantize.MAXCOVERAGE
+    reduced = Image.fromarray(sample[None]).quantize(_GIF_CLEAR_INDEX, method)
+    colors = np.array(reduced.getpalette(), np.uint8).reshape(-1, 3)
+    return _Palette(colors[np.unique(np.asarray(reduced))])
+
+
+def _write_mp4(
+    path: PathLike, file: BinaryIO, pictures: Iterator[np.ndarray], fps: float, quality: int | None
+) -> None:
+    """H.264 in 4:2:0, which plays everywhere. It needs even sides, so odd ones gain a pixel."""
+    try:
+        import av
+    except ImportError as error:
+        raise FileError(f"{path}: MP4 needs PyAV: pip install 'facette[video]'") from error
+
+    first = next(pictures)
+    height, width = first.shape[:2]
+    padding = (0, height % 2), (0, width % 2), (0, 0)
+    options = {"crf": str(round(51 - 0.36 * (quality or 92))), "preset": "veryfast"}
+    try:
+        with av.open(file, "w", format="mp4") as container:
+            rate = Fraction(fps).limit_denominator(1001)
+            stream = container.add_stream("libx264", rate, options)
+            stream.width, stream.height = width + width % 2, height + height % 2
+            stream.pix_fmt = "yuv420p"
+            # The conversion from RGB uses BT.601; untagged, players assume BT.709 for large frames.
+            stream.codec_context.colorspace = 6
+            for picture in chain([first], pictures):
+                rgb = np.pad(over_white(picture), padding, mode="edge")
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, format="rgb24")))
+            container.mux(stream.encode())
+    except av.FFmpegError as error:
+        raise FileError(f"{path}: cannot write the video: {error}") from error
