@@ -31,6 +31,7 @@ _FRAME_NUMBER = re.compile(r"%(0\d)?d|\{(?::(0\d)d?)?\}")
 _GIF_CLEAR_INDEX = 255
 _GIF_MAX_FPS = 50  # browsers slow any delay under 20 ms to 100 ms
 _PALETTE_SAMPLES = 1 << 18
+_WEBP_HAS_ALPHA = 0x10
 
 
 def is_frame_pattern(path: PathLike) -> bool:
@@ -62,16 +63,10 @@ def write_animation(
             _write_mp4(path, file, pictures, float(fps), quality)
         elif extension == ".gif":
             _write_gif(file, pictures, float(fps))
+        elif extension == ".webp":
+            _write_webp(file, pictures, float(fps), quality)
         else:
-            from PIL import Image
-
-            images = [Image.fromarray(picture.copy()) for picture in pictures]
-            if extension == ".webp":
-                durations = _durations(len(images), float(fps), tick=1)
-                options = webp_options(quality) | {"background": (0, 0, 0, 0)}
-                _save_all(file, images, "WEBP", duration=durations, **options)
-            else:
-                _save_all(file, images, "PNG", duration=1000 / float(fps), compress_level=2)
+            _save_all(file, _images(pictures), "PNG", duration=1000 / float(fps), compress_level=2)
 
 
 def _numbered(pattern: Path, number: int) -> Path:
@@ -107,6 +102,27 @@ def _durations(count: int, fps: float, tick: int) -> list[int]:
 
 def _save_all(file: BinaryIO, images: "list[Image]", format: str, **options: Any) -> None:
     images[0].save(file, format, save_all=True, append_images=images[1:], loop=0, **options)
+
+
+def _images(pictures: Iterator[np.ndarray]) -> "list[Image]":
+    from PIL import Image
+
+    return [Image.fromarray(picture.copy()) for picture in pictures]
+
+
+def _write_webp(
+    file: BinaryIO, pictures: Iterator[np.ndarray], fps: float, quality: int | None
+) -> None:
+    images = _images(pictures)
+    durations = _durations(len(images), fps, tick=1)
+    options = webp_options(quality)
+    _save_all(file, images, "WEBP", duration=durations, background=(0, 0, 0, 0), **options)
+    # libwebp crops clear borders, and calls the whole file opaque if what remains is.
+    file.seek(12)
+    header = file.read(9)
+    if header.startswith(b"VP8X") and np.asarray(images[0])[..., 3].min() == 0:
+        file.seek(20)
+        file.write(bytes([header[8] | _WEBP_HAS_ALPHA]))
 
 
 def _write_gif(file: BinaryIO, pictures: Iterator[np.ndarray], fps: float) -> None:
