@@ -5,10 +5,71 @@ from typing import TYPE_CHECKING, Any
 
 from facette.errors import Error, FileError, ModelWarning, ShaderError
 
-__all__ = ["Error", "FileError", "ModelWarning", "ShaderError"]
+if TYPE_CHECKING:
+    from facette.geometry.polygons import Polygons
+    from facette.scene.attributes import MorphTarget
+    from facette.scene.camera import Camera
+    from facette.scene.color import Color
+    from facette.scene.light import (
+        AmbientLight,
+        DirectionalLight,
+        Environment,
+        Light,
+        PointLight,
+        SpotLight,
+    )
+    from facette.scene.material import PBR, BlinnPhong, Material, Unlit
+    from facette.scene.mesh import Mesh
+    from facette.scene.node import Node
+    from facette.scene.scene import Scene
+    from facette.scene.texture import Texture
+
+__all__ = [
+    "PBR",
+    "AmbientLight",
+    "BlinnPhong",
+    "Camera",
+    "Color",
+    "DirectionalLight",
+    "Environment",
+    "Error",
+    "FileError",
+    "Light",
+    "Material",
+    "Mesh",
+    "ModelWarning",
+    "MorphTarget",
+    "Node",
+    "PointLight",
+    "Polygons",
+    "Scene",
+    "ShaderError",
+    "SpotLight",
+    "Texture",
+    "Unlit",
+]
 
 # Each name is imported on first use, so that a program pays only for what it calls.
-_HOMES: dict[str, str] = {}
+_HOMES = {
+    "AmbientLight": "facette.scene.light",
+    "BlinnPhong": "facette.scene.material",
+    "Camera": "facette.scene.camera",
+    "Color": "facette.scene.color",
+    "DirectionalLight": "facette.scene.light",
+    "Environment": "facette.scene.light",
+    "Light": "facette.scene.light",
+    "Material": "facette.scene.material",
+    "Mesh": "facette.scene.mesh",
+    "MorphTarget": "facette.scene.attributes",
+    "Node": "facette.scene.node",
+    "PBR": "facette.scene.material",
+    "PointLight": "facette.scene.light",
+    "Polygons": "facette.geometry.polygons",
+    "Scene": "facette.scene.scene",
+    "SpotLight": "facette.scene.light",
+    "Texture": "facette.scene.texture",
+    "Unlit": "facette.scene.material",
+}
 
 if not TYPE_CHECKING:
 
@@ -17,3 +78,6 @@ if not TYPE_CHECKING:
             raise AttributeError(f"module 'facette' has no attribute {name!r}")
         globals()[name] = value = getattr(import_module(_HOMES[name]), name)
         return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_HOMES})

@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: transforms, triangulation, welding, normals and tangents."""

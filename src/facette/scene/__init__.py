@@ -1,0 +1,1 @@
+"""What there is to draw, as data only: meshes, nodes, materials, lights and cameras."""

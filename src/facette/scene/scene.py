@@ -1,0 +1,126 @@
+"""A scene: a tree of nodes, and the settings that belong to all of it."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facette.scene import checks
+from facette.scene.camera import Camera
+from facette.scene.checks import Editable, Field
+from facette.scene.layout import Layout, Objects, lay_out
+from facette.scene.light import Environment, Light
+from facette.scene.node import Member, Node
+
+
+def _environment(value: Any, name: str) -> Environment | None:
+    return value if isinstance(value, Environment | None) else Environment(value)
+
+
+class Scene(Editable):
+    """Everything in a picture.
+
+    Args:
+        members: meshes, nodes, lights, cameras and other scenes, or one of them.
+        up: the direction that automatic cameras hold upright: an axis such as "z", or a vector.
+        environment: an Environment or its picture, for image-based light.
+    """
+
+    up = Field(checks.direction)
+    environment = Field(_environment)
+
+    def __init__(
+        self,
+        members: "Member | Scene | Iterable[Member | Scene]" = (),
+        *,
+        up: ArrayLike = "y",
+        environment: Environment | ArrayLike | None = None,
+        animations: Iterable[Any] = (),
+        name: str = "",
+    ) -> None:
+        self.root = Node(children=members)  # type: ignore[arg-type]
+        self.up = up
+        self.environment = environment
+        self.animations = list(animations)
+        self.name = name
+        self._placed: tuple[object, Layout, Objects] | None = None
+
+    def add(self, *members: "Member | Scene") -> Self:
+        self.root.add(*members)  # type: ignore[arg-type]
+        return self
+
+    def remove(self, member: Member) -> None:
+        """Take out a node, mesh, light or camera, wherever it is."""
+        self.root.remove(member)
+
+    def find(self, name: str) -> Node:
+        """The first node of that name."""
+        return self.root.find(name)
+
+    @property
+    def layout(self) -> Layout:
+        """All nodes, with their places in the world."""
+        return self._place()[1]
+
+    @property
+    def objects(self) -> Objects:
+        """One entry for each place where a mesh appears, depth first. Object ids index this."""
+        return self._place()[2]
+
+    @property
+    def cameras(self) -> list[Camera]:
+        """The cameras of the nodes, placed in the world."""
+        return self._in_world("camera")
+
+    @property
+    def lights(self) -> list[Light]:
+        """Copies of the lights of the nodes, placed in the world."""
+        return self._in_world("light")
+
+    @property
+    def bounds(self) -> np.ndarray | None:
+        """The lowest and highest corner of all objects as a (2, 3) array, or None if empty."""
+        return self.objects.bounds()
+
+    @property
+    def triangle_count(self) -> int:
+        return sum(
+            mesh.triangle_count * len(ids) for mesh, ids in self.objects.ids_by_mesh().items()
+        )
+
+    @property
+    def area(self) -> float:
+        """The area of all objects, in world units."""
+        return float(self.objects.area())
+
+    def _in_world(self, slot: str) -> list[Any]:
+        nodes, _, world_from_node = self.layout
+        return [
+            held.transformed(world_from_node[place])
+            for place, node in enumerate(nodes)
+            if (held := vars(node).get(slot)) is not None
+        ]
+
+    def _place(self) -> tuple[object, Layout, Objects]:
+        placed, edit = self._placed, Node.last_edit
+        if placed is None or placed[0] is not edit or placed[1].nodes[0] is not self.root:
+            layout = lay_out(self.root)
+            placed = self._placed = (edit, layout, Objects.of(layout))
+        return placed
+
+    def __getstate__(self) -> dict[str, Any]:
+        # With children ahead of their parents, pickle does not recurse as deep as the tree is.
+        return {"_nodes": list(self.root.walk())[::-1], **vars(self), "_placed": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({key: value for key, value in state.items() if key != "_nodes"})
+
+    def __repr__(self) -> str:
+        name = f" {self.name!r}" if self.name else ""
+        return f"<Scene{name}: {len(self.objects)} objects, {self.triangle_count} triangles>"
+
+
+def as_scene(subject: "Scene | Member | Iterable[Member]") -> Scene:
+    """A scene as it is; anything else in a scene of its own."""
+    return subject if isinstance(subject, Scene) else Scene(subject)
