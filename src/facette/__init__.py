@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 from facette.errors import Error, FileError, ModelWarning, ShaderError
 
 if TYPE_CHECKING:
+    from facette.api.load import load
     from facette.geometry.polygons import Polygons
+    from facette.scene.animation import Animation, Channel
     from facette.scene.attributes import MorphTarget
     from facette.scene.camera import Camera
     from facette.scene.color import Color
@@ -22,13 +24,16 @@ if TYPE_CHECKING:
     from facette.scene.mesh import Mesh
     from facette.scene.node import Node
     from facette.scene.scene import Scene
+    from facette.scene.skin import Skin
     from facette.scene.texture import Texture
 
 __all__ = [
     "PBR",
     "AmbientLight",
+    "Animation",
     "BlinnPhong",
     "Camera",
+    "Channel",
     "Color",
     "DirectionalLight",
     "Environment",
@@ -44,16 +49,20 @@ __all__ = [
     "Polygons",
     "Scene",
     "ShaderError",
+    "Skin",
     "SpotLight",
     "Texture",
     "Unlit",
+    "load",
 ]
 
 # Each name is imported on first use, so that a program pays only for what it calls.
 _HOMES = {
     "AmbientLight": "facette.scene.light",
+    "Animation": "facette.scene.animation",
     "BlinnPhong": "facette.scene.material",
     "Camera": "facette.scene.camera",
+    "Channel": "facette.scene.animation",
     "Color": "facette.scene.color",
     "DirectionalLight": "facette.scene.light",
     "Environment": "facette.scene.light",
@@ -66,9 +75,11 @@ _HOMES = {
     "PointLight": "facette.scene.light",
     "Polygons": "facette.geometry.polygons",
     "Scene": "facette.scene.scene",
+    "Skin": "facette.scene.skin",
     "SpotLight": "facette.scene.light",
     "Texture": "facette.scene.texture",
     "Unlit": "facette.scene.material",
+    "load": "facette.api.load",
 }
 
 if not TYPE_CHECKING:

@@ -9,7 +9,7 @@ from facette.errors import Error, ModelWarning
 from facette.formats.source import open_source
 
 if TYPE_CHECKING:
-    from facette.scene import Scene
+    from facette.scene.scene import Scene
 
 
 def load(

@@ -9,7 +9,7 @@ from facette.errors import Error, FileError
 from facette.formats.source import Source
 
 if TYPE_CHECKING:
-    from facette.scene import Scene
+    from facette.scene.scene import Scene
 
 READERS = {
     "3mf": "threemf",

@@ -67,9 +67,3 @@ class MorphTarget(Editable):
     positions: Field[np.ndarray | None] = Field(optional(rows(3)), None)
     normals: Field[np.ndarray | None] = Field(optional(rows(3)), None)
     tangents: Field[np.ndarray | None] = Field(optional(rows(3)), None)
-
-
-def morph_targets(value: Any, name: str) -> tuple[MorphTarget, ...]:
-    if not isinstance(value, list | tuple) or not all(isinstance(t, MorphTarget) for t in value):
-        raise Error(f"{name} must be a list of MorphTarget")
-    return tuple(value)

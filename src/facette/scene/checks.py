@@ -148,6 +148,15 @@ def instance_of(kind: type[T]) -> Check[T]:
     return check
 
 
+def tuple_of(kind: type[T]) -> Check[tuple[T, ...]]:
+    def check(value: Any, name: str) -> tuple[T, ...]:
+        if not isinstance(value, list | tuple) or not all(isinstance(one, kind) for one in value):
+            raise Error(f"{name} must be a list of {kind.__name__}")
+        return tuple(value)
+
+    return check
+
+
 def optional(check: Check[T]) -> Check[T | None]:
     return lambda value, name: None if value is None else check(value, name)
 

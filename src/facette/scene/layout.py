@@ -1,7 +1,9 @@
 """The node tree laid out flat, with everything placed in the world."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +14,7 @@ from facette.geometry.transforms import accumulate, transform_points
 from facette.scene.checks import frozen
 from facette.scene.mesh import Mesh
 from facette.scene.node import Node
+from facette.scene.skin import Deformation
 
 MAX_PLACEMENTS = 10_000_000
 """The most nodes and objects in a scene, counting each place where a shared one appears."""
@@ -37,7 +40,7 @@ def lay_out(root: Node) -> Layout:
     while pending:
         node, parent = pending.pop()
         if node in seen and not checked:
-            _check_shared_nodes(root)
+            _within_limit(placements(root)[root])
             checked = True
         seen.add(node)
         if children := node.children:
@@ -50,8 +53,11 @@ def lay_out(root: Node) -> Layout:
     return Layout(nodes, parent_of, frozen(world_from_node))
 
 
-def _check_shared_nodes(root: Node) -> None:
-    """Refuse cycles, and sharing that multiplies beyond the limit, visiting each node once."""
+def placements(root: Node) -> dict[Node, int]:
+    """How many nodes and objects each node stands for, up to just past the limit.
+
+    Sharing can make that exponential, so each node is visited only once. Cycles are refused.
+    """
     sizes: dict[Node, int] = {}
     entered = {root}
     path = [(root, iter(root.children))]
@@ -59,13 +65,15 @@ def _check_shared_nodes(root: Node) -> None:
         node, children = path[-1]
         child = next(children, None)
         if child is None:
-            sizes[node] = _within_limit(1 + sum(sizes[below] for below in node.children))
+            own = max(1, len(node.meshes) * (1 if node.instances is None else len(node.instances)))
+            sizes[node] = min(own + sum(map(sizes.__getitem__, node.children)), MAX_PLACEMENTS + 1)
             path.pop()
         elif child not in entered:
             entered.add(child)
             path.append((child, iter(child.children)))
         elif child not in sizes:
             raise Error(f"the nodes form a cycle: {child!r} is its own descendant")
+    return sizes
 
 
 def _within_limit(count: int) -> int:
@@ -93,6 +101,8 @@ class Objects(Sequence[SceneObject]):
     meshes: list[Mesh]
     world_from_model: np.ndarray
     nodes: list[Node]
+    model_from_bind: dict[int, np.ndarray]
+    """The joint matrices of the objects that are skinned."""
 
     @classmethod
     def of(cls, layout: Layout) -> "Objects":
@@ -100,6 +110,7 @@ class Objects(Sequence[SceneObject]):
         nodes: list[Node] = []
         places: list[int] = []
         instanced = []
+        skinned: dict[int, list[int]] = {}
         for place, node in enumerate(layout.nodes):
             for mesh in node.meshes:
                 count = 1
@@ -107,13 +118,19 @@ class Objects(Sequence[SceneObject]):
                     count = len(node.instances)
                     _within_limit(len(meshes) + count)
                     instanced.append((slice(len(meshes), len(meshes) + count), node.instances))
+                elif node.skin is not None and mesh.joints is not None:
+                    skinned.setdefault(place, []).append(len(meshes))
                 meshes += [mesh] * count
                 nodes += [node] * count
                 places += [place] * count
         world_from_model = layout.world_from_node[places]
         for span, node_from_instance in instanced:
             world_from_model[span] = world_from_model[span] @ node_from_instance
-        return cls(meshes, frozen(world_from_model), nodes)
+        model_from_bind: dict[int, np.ndarray] = {}
+        for place, world_from_skin, joint_matrices in _bound_skins(layout, list(skinned)):
+            world_from_model[skinned[place]] = world_from_skin
+            model_from_bind |= dict.fromkeys(skinned[place], joint_matrices)
+        return cls(meshes, frozen(world_from_model), nodes, model_from_bind)
 
     def __len__(self) -> int:
         return len(self.meshes)
@@ -128,15 +145,38 @@ class Objects(Sequence[SceneObject]):
 
     def ids_by_mesh(self) -> dict[Mesh, list[int]]:
         """The objects that show each distinct mesh."""
-        ids: dict[Mesh, list[int]] = {}
-        for index, mesh in enumerate(self.meshes):
-            ids.setdefault(mesh, []).append(index)
-        return ids
+        return _ids_by_mesh(self.meshes)
+
+    def deformation(self, index: int) -> Deformation | None:
+        """How an object's mesh is morphed and skinned, or None if it is neither."""
+        mesh, joint_matrices = self.meshes[index], self.model_from_bind.get(index)
+        if joint_matrices is None and not mesh.morph_targets:
+            return None
+        return Deformation.of(mesh, self.nodes[index], joint_matrices)
+
+    def shapes(self) -> list[Mesh]:
+        """Each object's surface in model space, with any deformation carried out, for measuring."""
+        shapes = list(self.meshes)
+        bent = {mesh for mesh in set(shapes) if mesh.morph_targets or mesh.joints is not None}
+        for index, mesh in enumerate(self.meshes if bent else ()):
+            if mesh in bent and (deformation := self.deformation(index)):
+                key = (mesh, self.nodes[index], id(deformation.model_from_bind))
+                if self._shapes.get(key, (None,))[0] != mesh.version:
+                    shape = Mesh(
+                        frozen(deformation.vertices(mesh)), mesh.primitives, kind=mesh.kind
+                    )
+                    self._shapes[key] = mesh.version, shape
+                shapes[index] = self._shapes[key][1]
+        return shapes
+
+    @cached_property
+    def _shapes(self) -> dict[Any, tuple[int, Mesh]]:
+        return {}
 
     def corners(self) -> np.ndarray:
         """Each object's own bounding box in the world, (n, 8, 3); NaN where it has no points."""
         boxes = np.full((len(self), 2, 3), np.nan)
-        for mesh, ids in self.ids_by_mesh().items():
+        for mesh, ids in _ids_by_mesh(self.shapes()).items():
             if (bounds := mesh.bounds) is not None:
                 boxes[ids] = bounds
         linear, offset = self.world_from_model[:, :3, :3], self.world_from_model[:, None, :3, 3]
@@ -148,12 +188,12 @@ class Objects(Sequence[SceneObject]):
 
         They are the vertices of the objects or, where `boxed` is true, the corners of their boxes.
         """
-        corners = self.corners()
+        corners, shapes = self.corners(), self.shapes()
         placed = np.isfinite(corners).all(axis=(1, 2))
         if (placed & boxed).any():
             yield corners[placed & boxed].reshape(-1, 3)
         for index in np.flatnonzero(placed & ~boxed):
-            points = self.meshes[index].points
+            points = shapes[index].points
             for at in range(0, len(points), _BATCH):
                 yield transform_points(self.world_from_model[index], points[at : at + _BATCH])
 
@@ -174,5 +214,35 @@ class Objects(Sequence[SceneObject]):
             mesh.area * float(stretch[index])
             if skew[index] <= 1e-7 * stretch[index]
             else measures.surface_area(mesh.vertices, mesh.triangles, linear[index])
-            for index, mesh in enumerate(self.meshes)
+            for index, mesh in enumerate(self.shapes())
         )
+
+
+def _ids_by_mesh(meshes: list[Mesh]) -> dict[Mesh, list[int]]:
+    ids: dict[Mesh, list[int]] = {}
+    for index, mesh in enumerate(meshes):
+        ids.setdefault(mesh, []).append(index)
+    return ids
+
+
+def _bound_skins(layout: Layout, places: list[int]) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """`Skin.bind` for the nodes at these places.
+
+    Where a whole model appears several times, each appearance follows its own joints.
+    """
+    appearances: dict[Node, list[int]] = {}
+    for place, node in enumerate(layout.nodes if places else ()):
+        appearances.setdefault(node, []).append(place)
+    bound = {}
+    for place in places:
+        node = layout.nodes[place]
+        skin, turn = node.skin, bisect_left(appearances[node], place)
+        assert skin is not None
+        if (skin, turn) not in bound:
+            for joint in skin.joints:
+                if joint not in appearances:
+                    raise Error(f"the skin of {node!r} has a joint that is not in the scene")
+            joints = [appearances[joint][turn % len(appearances[joint])] for joint in skin.joints]
+            with np.errstate(all="ignore"):
+                bound[skin, turn] = skin.bind(layout.world_from_node[joints])
+        yield place, *bound[skin, turn]

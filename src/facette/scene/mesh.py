@@ -58,7 +58,7 @@ class Mesh(Editable):
     smoothing_groups = Field(optional(attributes.labels), None)
     joints = Field(optional(attributes.indices), None)
     joint_weights = Field(optional(attributes.rows(None)), None)
-    morph_targets = Field(attributes.morph_targets, ())
+    morph_targets = Field(checks.tuple_of(MorphTarget), ())
     morph_weights = Field(optional(checks.series), None)
     name = Field(instance_of(str), "")
 

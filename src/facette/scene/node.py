@@ -1,6 +1,7 @@
 """Nodes place meshes, cameras and lights, and other nodes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,11 +15,14 @@ from facette.geometry.transforms import (
     quaternion_from_rotation,
 )
 from facette.scene import checks
+from facette.scene.animation import Animation, Pose
 from facette.scene.camera import Camera
 from facette.scene.checks import Editable, Field, frozen, instance_of, optional
 from facette.scene.light import Light
 from facette.scene.mesh import Mesh
+from facette.scene.skin import Skin
 
+_PARTS = ("translation", "rotation", "scale")
 _IDENTITY = frozen(np.eye(4))
 _AT_REST = tuple(frozen(np.array(part, float)) for part in [(0, 0, 0), (0, 0, 0, 1), (1, 1, 1)])
 
@@ -62,6 +66,8 @@ class Node(Editable):
         scale: one number or three, applied first.
         instances: (n, 4, 4) `node_from_instance`. The meshes are drawn once for each.
         morph_weights: these override those of the meshes.
+        skin: the joints that carry those of the meshes that have `joints`.
+        animations: of nodes here or below. They go wherever this node goes.
     """
 
     last_edit: ClassVar[object] = object()
@@ -72,7 +78,8 @@ class Node(Editable):
     light = Field(optional(instance_of(Light)), None)
     instances = Field(optional(_instances), None)
     morph_weights = Field(optional(checks.series), None)
-    skin: Field[Any] = Field(lambda value, name: value, None)
+    skin = Field(optional(instance_of(Skin)), None)
+    animations = Field(checks.tuple_of(Animation), ())
     name = Field(instance_of(str), "")
 
     def __init__(
@@ -88,7 +95,8 @@ class Node(Editable):
         light: Light | None = None,
         instances: ArrayLike | None = None,
         morph_weights: ArrayLike | None = None,
-        skin: Any = None,
+        skin: Skin | None = None,
+        animations: Sequence[Animation] | None = None,
         name: str = "",
     ) -> None:
         self._children: list[Node] = []
@@ -108,6 +116,7 @@ class Node(Editable):
             "instances": instances,
             "morph_weights": morph_weights,
             "skin": skin,
+            "animations": animations,
             "name": name,
         }
         for key, value in settings.items():
@@ -216,6 +225,33 @@ class Node(Editable):
         matrix[:3, 3] = self.transform[:3, 3]
         self.transform = matrix
         return self
+
+    def posed(self, pose: Pose) -> "Node":
+        """A still copy of this node and all below it, with the settings that `pose` gives."""
+        copies = {node: object.__new__(type(node)) for node in self.walk()}
+        skins: dict[Skin, Skin] = {}
+        moved = []
+        for node, copy in copies.items():
+            settings = pose.get(node, {})
+            state = vars(copy)
+            state.update(vars(node), _children=[copies[child] for child in node._children])
+            state.pop("animations", None)
+            if (skin := node.skin) is not None:
+                if skin not in skins:
+                    skins[skin] = replace(
+                        skin, joints=[copies.get(one, one) for one in skin.joints]
+                    )
+                state["skin"] = skins[skin]
+            if "morph_weights" in settings:
+                state["morph_weights"] = frozen(settings["morph_weights"])
+            if not settings.keys().isdisjoint(_PARTS):
+                copy._parts = tuple(map(frozen, map(settings.get, _PARTS, node._decomposed())))
+                moved.append(copy)
+        if moved:
+            parts = map(np.array, zip(*(copy._decomposed() for copy in moved), strict=True))
+            for copy, matrix in zip(moved, frozen(compose(*parts)), strict=True):
+                copy._matrix = matrix
+        return copies[self]
 
     def _decomposed(self) -> tuple[np.ndarray, ...]:
         if self._parts is None:

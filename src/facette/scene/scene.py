@@ -1,12 +1,14 @@
 """A scene: a tree of nodes, and the settings that belong to all of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from facette.scene import checks
+from facette.scene.animation import Animation, choose, pose_at
 from facette.scene.camera import Camera
 from facette.scene.checks import Editable, Field
 from facette.scene.layout import Layout, Objects, lay_out
@@ -25,6 +27,7 @@ class Scene(Editable):
         members: meshes, nodes, lights, cameras and other scenes, or one of them.
         up: the direction that automatic cameras hold upright: an axis such as "z", or a vector.
         environment: an Environment or its picture, for image-based light.
+        animations: of its nodes. Members that are scenes bring their own.
     """
 
     up = Field(checks.direction)
@@ -36,13 +39,13 @@ class Scene(Editable):
         *,
         up: ArrayLike = "y",
         environment: Environment | ArrayLike | None = None,
-        animations: Iterable[Any] = (),
+        animations: Sequence[Animation] = (),
         name: str = "",
     ) -> None:
         self.root = Node(children=members)  # type: ignore[arg-type]
         self.up = up
         self.environment = environment
-        self.animations = list(animations)
+        self.root.animations = animations
         self.name = name
         self._placed: tuple[object, Layout, Objects] | None = None
 
@@ -77,6 +80,37 @@ class Scene(Editable):
     def lights(self) -> list[Light]:
         """Copies of the lights of the nodes, placed in the world."""
         return self._in_world("light")
+
+    @property
+    def animations(self) -> tuple[Animation, ...]:
+        """The animations of all nodes. Assigning replaces them."""
+        held = (vars(node).get("animations", ()) for node in self.layout.nodes)
+        return tuple(dict.fromkeys(chain.from_iterable(held)))
+
+    @animations.setter
+    def animations(self, animations: Sequence[Animation]) -> None:
+        self.root.animations = animations
+        for node in self.root.walk():
+            if node.animations and node is not self.root:
+                node.animations = ()
+
+    def at(self, time: float, animation: int | str | Animation | None = None) -> Self:
+        """The scene as it stands `time` seconds into an animation. This one is not changed.
+
+        `animation` is a name or an index. By default the first plays, with any others that move
+        only other nodes. The result shares the meshes and has no animations, so it keeps its pose
+        at any time. A scene with nothing to play is returned as it is.
+        """
+        time, playing = checks.real(time, "time"), choose(self.animations, animation)
+        if not playing:
+            return self
+        posed = object.__new__(type(self))
+        vars(posed).update(vars(self), root=self.root.posed(pose_at(playing, time)), _placed=None)
+        return posed
+
+    def duration(self, animation: int | str | Animation | None = None) -> float:
+        """How many seconds pass until what `at` plays stands still."""
+        return max((one.duration for one in choose(self.animations, animation)), default=0.0)
 
     @property
     def bounds(self) -> np.ndarray | None:
