@@ -6,6 +6,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from facette.errors import Error, FileError
+from facette.formats.limits import MAX_PRIMITIVES, check_node_count
 from facette.formats.source import Source
 
 if TYPE_CHECKING:
@@ -45,7 +46,9 @@ def read(source: Source, format: str | None = None) -> "Scene":
         raise source.error("only glTF files have several scenes to choose from; leave `scene` out")
     source.file.seek(0)
     try:
-        return import_module(f"facette.formats.{module}").read(source)
+        scene = import_module(f"facette.formats.{module}").read(source)
+        _check_size(scene)
+        return scene
     except FileError:
         raise
     except Error as error:  # the scene classes know the cause but not the file
@@ -54,6 +57,16 @@ def read(source: Source, format: str | None = None) -> "Scene":
         raise source.error("there is not enough memory for this model") from error
     except OSError as error:
         raise source.error(f"cannot read: {error.strerror or error}") from error
+
+
+def _check_size(scene: "Scene") -> None:
+    """Refuse cycles, and what instancing has multiplied past the limits."""
+    from facette.scene.layout import placements
+
+    check_node_count(placements(scene.root)[scene.root] - 1)
+    faces = sum(mesh.face_count * len(ids) for mesh, ids in scene.objects.ids_by_mesh().items())
+    if faces > MAX_PRIMITIVES:
+        raise Error(f"with every instance it has {faces:,} faces; the limit is {MAX_PRIMITIVES:,}")
 
 
 def _format_of(source: Source, given: str | None) -> str:

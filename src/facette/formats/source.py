@@ -128,11 +128,15 @@ class Source:
         except FileError as error:
             self.warn(str(error))
             return None
-        self._pixels += pixels.shape[0] * pixels.shape[1]
-        if self._pixels > MAX_TEXTURE_PIXELS:
-            raise self.error(f"the textures pass the limit of {MAX_TEXTURE_PIXELS:,} pixels")
+        self.count_pixels(pixels.shape[0] * pixels.shape[1])
         pixels.flags.writeable = False
         return pixels
+
+    def count_pixels(self, count: int) -> None:
+        """Account for a picture that the model keeps."""
+        self._pixels += count
+        if self._pixels > MAX_TEXTURE_PIXELS:
+            raise self.error(f"the textures pass the limit of {MAX_TEXTURE_PIXELS:,} pixels")
 
     def _find(self, reference: str, near: Path | None, uri: bool) -> Path:
         if uri and unquote(reference) != reference:

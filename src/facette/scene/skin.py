@@ -28,6 +28,13 @@ def _matrices(value: Any, name: str) -> np.ndarray:
     return checks.affine(value, name, (None, 4, 4))
 
 
+def _check_joints(mesh: Mesh, count: int) -> None:
+    if (joints := mesh.joints) is not None:
+        highest = mesh.cached("highest joint", lambda: joints.max(initial=0), ("joints",))
+        if highest >= count:
+            raise Error(f"{mesh!r} uses joint {highest}, but its skin has only {count} joints")
+
+
 @dataclass(eq=False, repr=False)
 class Skin(Editable):
     """Nodes that carry a mesh's vertices, as its `joints` and `joint_weights` say.
@@ -63,6 +70,10 @@ class Skin(Editable):
         model_from_world[:3, 3] = -model_from_world[:3, :3] @ origin
         return world_from_model, frozen(model_from_world @ world_from_bind)
 
+    def check(self, mesh: Mesh) -> None:
+        """Refuse a mesh that uses joints beyond these."""
+        _check_joints(mesh, len(self.joints))
+
     def __repr__(self) -> str:
         return f"<Skin: {len(self.joints)} joints>"
 
@@ -86,12 +97,8 @@ class Deformation(NamedTuple):
             given = mesh.morph_weights if node.morph_weights is None else node.morph_weights
             if given is not None:
                 weights[: len(given)] = given[: len(weights)]
-        if model_from_bind is not None and (joints := mesh.joints) is not None:
-            highest = mesh.cached("highest joint", lambda: joints.max(initial=0), ("joints",))
-            if highest >= len(model_from_bind):
-                raise Error(
-                    f"{mesh!r} uses joint {highest}, but its skin has {len(model_from_bind)} joints"
-                )
+        if model_from_bind is not None:
+            _check_joints(mesh, len(model_from_bind))
         return cls(weights, model_from_bind)
 
     def vertices(self, mesh: Mesh) -> np.ndarray:
