@@ -8,6 +8,7 @@ from facette.errors import Error, FileError, ModelWarning, ShaderError
 if TYPE_CHECKING:
     from facette.api.load import load
     from facette.geometry.polygons import Polygons
+    from facette.scene import shapes
     from facette.scene.animation import Animation, Channel
     from facette.scene.attributes import MorphTarget
     from facette.scene.camera import Camera
@@ -54,6 +55,7 @@ __all__ = [
     "Texture",
     "Unlit",
     "load",
+    "shapes",
 ]
 
 # Each name is imported on first use, so that a program pays only for what it calls.
@@ -85,10 +87,12 @@ _HOMES = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
+        if name == "shapes":
+            return import_module("facette.scene.shapes")
         if name not in _HOMES:
             raise AttributeError(f"module 'facette' has no attribute {name!r}")
         globals()[name] = value = getattr(import_module(_HOMES[name]), name)
         return value
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *_HOMES})
+        return sorted({*globals(), *__all__})

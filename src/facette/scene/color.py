@@ -1,12 +1,14 @@
 """Colours. They are given and stored in sRGB, with straight alpha, and shaded in linear light."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from facette.errors import Error
+from facette.images.srgb import linear_to_srgb, srgb_to_linear
 from facette.scene.checks import frozen, numbers, private
 
 ColorLike = str | float | Sequence[float] | np.ndarray
@@ -28,31 +30,25 @@ class Color(NamedTuple):
     @property
     def linear(self) -> tuple[float, float, float, float]:
         """RGBA in linear light."""
-        return _decode(self.red), _decode(self.green), _decode(self.blue), self.alpha
+        return (*_linear_rgb(self[:3]), self.alpha)
 
 
-def _decode(srgb: Any) -> Any:
-    """The sRGB transfer function (IEC 61966-2-1), for one number or an array."""
-    return (srgb <= 0.04045) * (srgb / 12.92) + (srgb > 0.04045) * ((srgb + 0.055) / 1.055) ** 2.4
+@lru_cache(maxsize=4096)
+def _linear_rgb(srgb: tuple[float, ...]) -> tuple[float, float, float]:
+    return tuple(srgb_to_linear(np.array(srgb, float)).tolist())
 
 
 def to_linear(colors: np.ndarray) -> np.ndarray:
     """Stored colours (n, 4), uint8 or float, as float32 in linear light."""
-    if colors.dtype == np.uint8:
-        linear = _decode(np.arange(256) / 255).astype(np.float32)[colors]
-        linear[:, 3] = colors[:, 3] / np.float32(255)
-    else:
-        linear = _decode(colors).astype(np.float32, copy=False)
-        linear[:, 3] = colors[:, 3]
+    linear = srgb_to_linear(colors).astype(np.float32, copy=False)
+    linear[:, 3] = colors[:, 3] / np.float32(255 if colors.dtype == np.uint8 else 1)
     return linear
 
 
 def from_linear(colors: np.ndarray) -> np.ndarray:
     """Linear RGB or RGBA floats as sRGB floats, clamped to 0-1. Nothing is quantized."""
     srgb = np.clip(np.nan_to_num(colors * 1.0), 0, 1)
-    rgb = srgb[..., :3]
-    # This form of 1.055 x - 0.055 takes white to exactly 1.
-    rgb[...] = np.where(rgb <= 0.0031308, rgb * 12.92, 1 + 1.055 * (rgb ** (1 / 2.4) - 1))
+    srgb[..., :3] = linear_to_srgb(srgb[..., :3])
     return srgb
 
 

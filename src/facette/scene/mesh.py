@@ -1,7 +1,7 @@
 """A mesh: read-only arrays, and what is derived from them on demand."""
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,9 @@ from facette.scene.attributes import MorphTarget
 from facette.scene.checks import Editable, Field, frozen, instance_of, optional
 from facette.scene.color import Color, ColorLike, as_color, as_colors, is_translucent
 from facette.scene.material import Material
+
+if TYPE_CHECKING:
+    from facette.geometry.surface import Surface
 
 T = TypeVar("T")
 
@@ -200,6 +203,27 @@ class Mesh(Editable):
         )
         return "blend" if translucent else "opaque"
 
+    def surface(self, tangent_uv_set: int | None = None) -> "Surface":
+        """The triangles with a normal at each vertex and, if a UV set is named, a tangent.
+
+        The mesh's own normals and tangents are used where it has them.
+        """
+        from facette.scene import shading
+
+        if tangent_uv_set is None:
+            return self.cached("surface", lambda: shading.with_normals(self))
+        key = ("surface", tangent_uv_set)
+        return self.cached(key, lambda: shading.with_tangents(self, tangent_uv_set))
+
+    def vertex_arrays(self) -> Iterator[tuple[str, np.ndarray]]:
+        """Every array with a row per vertex, other than the positions, and what to call it."""
+        named = [(name, getattr(self, name)) for name in _PER_VERTEX]
+        named += [("uvs", uvs) for uvs in self.uvs]
+        for target in self.morph_targets:
+            deltas = (target.positions, target.normals, target.tangents)
+            named += [("a morph target", delta) for delta in deltas]
+        return ((name, array) for name, array in named if array is not None)
+
     @property
     def _corners(self) -> np.ndarray | None:
         return self.faces.indices if isinstance(self.faces, Polygons) else self.faces
@@ -234,18 +258,9 @@ class Mesh(Editable):
                 "numbered from 0"
             )
 
-    def _vertex_arrays(self) -> Iterator[tuple[str, np.ndarray]]:
-        """Every array with a row per vertex, other than the positions."""
-        named = [(name, getattr(self, name)) for name in _PER_VERTEX]
-        named += [("uvs", uvs) for uvs in self.uvs]
-        for target in self.morph_targets:
-            deltas = (target.positions, target.normals, target.tangents)
-            named += [("a morph target", delta) for delta in deltas]
-        return ((name, array) for name, array in named if array is not None)
-
     def _check_lengths(self) -> None:
         rows: list[tuple[str, np.ndarray | None, int, str]]
-        rows = [(*named, len(self.vertices), "vertices") for named in self._vertex_arrays()]
+        rows = [(*named, len(self.vertices), "vertices") for named in self.vertex_arrays()]
         rows += [(name, getattr(self, name), self.face_count, "faces") for name in _PER_FACE]
         rows += [("morph_weights", self.morph_weights, len(self.morph_targets), "morph targets")]
         for name, array, count, things in rows:
