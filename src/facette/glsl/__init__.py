@@ -1,0 +1,33 @@
+"""GLSL ES 1.00 and 3.00 as shaders of the same IR as Python's."""
+
+import re
+
+from facette.shader.stage import Shader
+
+__all__ = ["surround", "trace"]
+
+_VERSION_LINE = re.compile(r"(?<![^\r\n])[ \t]*#[ \t]*version\b[^\r\n/]*")
+
+
+def trace(source: str, stage: str, name: str | None = None) -> Shader:
+    """The shader of a "vertex" or "fragment" stage. Errors give `name` as its file."""
+    from facette.glsl.frontend.program import trace_source
+
+    return trace_source(source, stage, name or f"the {stage} shader")
+
+
+def surround(
+    source: str, name: str, prelude: str = "", epilogue: str = "", version: int = 100
+) -> str:
+    """One source made of three, whose errors still give `name` and the lines of the middle one.
+
+    `version`, 100 or 300, applies unless `source` states its own.
+    """
+    source, name = source.removeprefix("\ufeff"), re.sub(r'["\r\n]', "'", name)
+    stated = _VERSION_LINE.search(source)
+    return "\n".join([
+        stated[0] if stated else "#version 300 es" if version == 300 else "",
+        f'#line 1 "the code before {name}"', prelude,
+        f'#line 1 "{name}"', _VERSION_LINE.sub("", source, count=1), "",
+        *([f'#line 1 "the code after {name}"', epilogue] if epilogue else []),
+    ])  # fmt: skip
