@@ -145,6 +145,9 @@ def test_filters_and_wraps_follow_the_spec(shape, dtype, filter, mag_filter, wra
     np.testing.assert_allclose(found, expected, atol=2e-5)
 
 
+LOD_ERROR = 0.044  # as docs/textures.md states; the spec allows half a level
+
+
 def numbered_levels(shape, **options):
     """A texture whose value is the level of detail."""
     halved = 3 if options.get("target") == "3d" else 2
@@ -169,7 +172,9 @@ def test_the_level_comes_from_the_longer_gradient(shape):
         (sample(texture, "bias", places, bias, dx, dy), lod + bias),
         (sample(texture, "implicit", places), 0),
     ]:
-        np.testing.assert_allclose(found[:, 0], np.clip(expected, 0, 8), atol=1e-3)
+        np.testing.assert_allclose(found[:, 0], np.clip(expected, 0, 8), atol=LOD_ERROR)
+    whole = np.eye(axes)[0] * 2.0 ** np.arange(9)[:, None] / 256
+    assert sample(texture, "grad", places[:9], whole, 0 * whole)[:, 0].tolist() == list(range(9))
 
 
 def test_lod_bounds_and_a_short_chain_limit_the_level():
@@ -226,7 +231,7 @@ def test_a_cube_takes_its_level_from_the_motion_across_the_face():
     texels = np.linalg.norm(far - near, axis=1) / 1e-7 * 0.1 * 64 / 2
     texture = numbered_levels((6, 64, 64), target="cube")
     found = sample(texture, "grad", directions, 0.1 * change, 0 * change)
-    np.testing.assert_allclose(found[:, 0], np.clip(np.log2(texels), 0, 6), atol=1e-3)
+    np.testing.assert_allclose(found[:, 0], np.clip(np.log2(texels), 0, 6), atol=LOD_ERROR)
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ class Filter:
         self._layer, self._reference = layer, reference
 
     def sample(self, level: Level, coordinate: Value, is_magnified: Bool) -> Value:
-        """The level's value at a wrapped coordinate."""
+        """The value at a wrapped coordinate, in a level that is the same for all lanes."""
         size = type_for("float", len(coordinate))(level.size)
         position = coordinate * size
         # Counted from the border, the centres of texels are at whole numbers.
@@ -52,18 +52,18 @@ class Filter:
     def _interpolated(self, level: Level, position: Value) -> Value:
         index = self._index(level, position)
         weights = position - position.type(jit.truncate(position))
-        front = self._bilinear(index, level, weights)
+
+        # All rows share one index, since taking it apart into lanes is what a load costs most.
+        def linear(texels: Texels) -> Value:
+            left, right = texels.read_pair(index)
+            return lerp(self._tested(left), self._tested(right), weights.x)
+
+        def bilinear(texels: Texels) -> Value:
+            return lerp(linear(texels), linear(texels + level.row_step), weights.y)
+
         if len(position) == 2:
-            return front
-        return lerp(front, self._bilinear(index + level.slice_step, level, weights), weights.z)
-
-    def _bilinear(self, index: Int, level: Level, weights: Value) -> Value:
-        low, high = self._linear(index, weights.x), self._linear(index + level.row_step, weights.x)
-        return lerp(low, high, weights.y)
-
-    def _linear(self, index: Int, weight: Float) -> Value:
-        left, right = self._texels.read_pair(index)
-        return lerp(self._tested(left), self._tested(right), weight)
+            return bilinear(self._texels)
+        return lerp(bilinear(self._texels), bilinear(self._texels + level.slice_step), weights.z)
 
     def _index(self, level: Level, position: Value) -> Int:
         x, y, *z = jit.truncate(position)

@@ -56,6 +56,9 @@ class Texels:
         self._storage, self._address = storage, address
         self._bits = 8 * storage.dtype.itemsize
 
+    def __add__(self, count: Int) -> "Texels":
+        return Texels(self._storage, (self._words(1) + count).address)
+
     def read(self, index: Int) -> Value:
         return self._unpack(self._words(1)[index].components())
 
