@@ -31,6 +31,10 @@ def load(
     A part that cannot be used, such as a missing texture, gives a `ModelWarning`.
     """
     if not isinstance(model, str | os.PathLike) and not hasattr(model, "read"):
+        from facette.formats.trimesh_objects import from_trimesh, trimesh_kinds
+
+        if "Geometry" in trimesh_kinds(model):
+            return from_trimesh(model)
         hint = "; wrap bytes in io.BytesIO" if isinstance(model, bytes | bytearray) else ""
         raise Error(
             f"load takes a path, an open file or a trimesh object, not {type(model).__name__}{hint}"

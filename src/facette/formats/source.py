@@ -139,11 +139,9 @@ class Source:
             raise self.error(f"the textures pass the limit of {MAX_TEXTURE_PIXELS:,} pixels")
 
     def _find(self, reference: str, near: Path | None, uri: bool) -> Path:
-        if uri and unquote(reference) != reference:
-            try:
-                return self._resources.find(unquote(reference), near)
-            except Unavailable:
-                pass  # some exporters leave a percent sign in a name unescaped
+        # Some exporters leave a percent sign in a name unescaped.
+        if uri and "%" in reference and not self.has(reference, near):
+            reference = unquote(reference)
         return self._resources.find(reference, near)
 
 

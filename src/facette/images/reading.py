@@ -54,7 +54,9 @@ def rgba_from_pillow(image: "Image") -> np.ndarray:
         grey = np.rint(np.clip(np.nan_to_num(values * scale), 0, 255)).astype(np.uint8)
         clear = values == image.info.get("transparency", np.nan)
         return np.dstack([grey, grey, grey, np.where(clear, np.uint8(0), np.uint8(255))])
-    return np.asarray(image if image.mode == "RGBA" else image.convert("RGBA"))
+    # Backed by bytes, the array can never change, so any number of textures can share it.
+    data = (image if image.mode == "RGBA" else image.convert("RGBA")).tobytes()
+    return np.frombuffer(data, np.uint8).reshape(image.height, image.width, 4)
 
 
 def _contents(source: PathLike | bytes, name: str | None) -> tuple[bytes, str]:

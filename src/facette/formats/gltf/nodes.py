@@ -107,7 +107,7 @@ class Nodes:
             return None
         check_node_count(max(counts))
         attributes.source.reserve(128 * max(counts), attributes.path)
-        return frozen(compose(*(_AT_REST | parts).values()))  # type: ignore[operator]
+        return frozen(compose(*(_AT_REST | parts).values()))
 
     def _skin(self, record: Record) -> Skin:
         if record not in self._skins:
