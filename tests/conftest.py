@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -14,3 +15,18 @@ def samples():
     if not folder.is_dir():
         pytest.skip("the sample models are not here")
     return folder
+
+
+@pytest.fixture(scope="session")
+def llvmpipe():
+    """A moderngl context on Mesa's software renderer. CI must have one."""
+    try:
+        import moderngl
+
+        context = moderngl.create_context(standalone=True, backend="egl")
+    except Exception as error:  # moderngl raises the bare class
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(f"Mesa is not here: {error}")
+    yield context
+    context.release()
