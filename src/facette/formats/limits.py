@@ -14,6 +14,9 @@ MAX_PRIMITIVES = 2_000_000_000
 MAX_INFLATION = 100
 FREE_BYTES = 32 << 20
 
+OBJECT_BYTES = 128
+"""What placing a mesh once counts for: its matrix."""
+
 
 def inflation_limit(stored_bytes: int) -> int:
     """How many bytes of arrays or text may be unpacked from `stored_bytes` of file."""

@@ -53,7 +53,7 @@ def write_animation(
     if isinstance(path, str | Path) and is_frame_pattern(path):
         check_destination(path, IMAGE_EXTENSIONS)
         for number, frame in enumerate(_at_least_one(path, frames)):
-            write_image(_numbered(Path(path), number), frame, quality=quality)
+            write_image(numbered(path, number), frame, quality=quality)
         return
 
     extension = check_destination(path, ANIMATION_EXTENSIONS)
@@ -69,7 +69,9 @@ def write_animation(
             _save_all(file, _images(pictures), "PNG", duration=1000 / float(fps), compress_level=2)
 
 
-def _numbered(pattern: Path, number: int) -> Path:
+def numbered(pattern: PathLike, number: int) -> Path:
+    """The name with a frame's number in its place."""
+    pattern = Path(pattern)
     name = _FRAME_NUMBER.sub(lambda place: format(number, place[1] or place[2] or ""), pattern.name)
     return pattern.with_name(name)
 

@@ -26,7 +26,7 @@ def as_pixels(value: Any, name: str) -> np.ndarray:
     if pixels.dtype.kind == "f":
         return checks.private(pixels, np.float32)
     if pixels.dtype.kind == "u" and pixels.itemsize <= 2:
-        return checks.private(pixels, pixels.dtype.newbyteorder("="))
+        return checks.private(pixels, pixels.dtype.type)
     if pixels.min() < 0 or pixels.max() > 255:
         raise Error(f"{name} must hold integers from 0 to 255, uint16, or floats from 0 to 1")
     return checks.private(pixels, np.uint8)

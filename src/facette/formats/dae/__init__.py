@@ -8,6 +8,7 @@ import numpy as np
 from facette.formats.dae.document import TRANSFORMS, Document
 from facette.formats.dae.effects import read_material
 from facette.formats.dae.geometry import Part, read_geometry
+from facette.formats.limits import OBJECT_BYTES
 from facette.formats.source import Source
 from facette.scene.material import Material
 from facette.scene.mesh import Mesh
@@ -92,9 +93,11 @@ class _Nodes:
             return []
         if geometry not in self._geometries:
             self._geometries[geometry] = read_geometry(self._document, geometry)
+        parts = self._geometries[geometry]
+        self._document.source.reserve(OBJECT_BYTES * len(parts), "its instances")
         bindings = {one.get("symbol"): one for one in instance.iter("instance_material")}
         meshes = []
-        for part in self._geometries[geometry]:
+        for part in parts:
             key = part.mesh, self._material(part, bindings.get(part.symbol))
             if key not in self._meshes:
                 self._meshes[key] = part.mesh.replace(material=key[1])

@@ -7,10 +7,11 @@ from facette.formats.gltf.accessors import Accessors
 from facette.formats.gltf.fixtures import read_camera, read_light
 from facette.formats.gltf.meshes import Meshes
 from facette.formats.gltf.record import Record
-from facette.formats.limits import check_node_count
+from facette.formats.limits import OBJECT_BYTES, check_node_count
 from facette.geometry.transforms import compose
 from facette.scene.checks import frozen
 from facette.scene.layout import placements
+from facette.scene.mesh import Mesh
 from facette.scene.node import Node
 from facette.scene.skin import Skin
 
@@ -85,6 +86,7 @@ class Nodes:
         if "mesh" not in record:
             return
         node.meshes = self._meshes.primitives(record.follow("mesh", "meshes"))
+        record.source.reserve(sum(map(_bytes_per_object, node.meshes)), record.path)
         if "weights" in record:
             node.morph_weights = record.numbers("weights", ())
         if record.has_extension(_INSTANCING):
@@ -106,7 +108,7 @@ class Nodes:
         if not counts:  # only the application's own attributes
             return None
         check_node_count(max(counts))
-        attributes.source.reserve(128 * max(counts), attributes.path)
+        attributes.source.reserve(OBJECT_BYTES * max(counts), attributes.path)
         return frozen(compose(*(_AT_REST | parts).values()))
 
     def _skin(self, record: Record) -> Skin:
@@ -134,6 +136,12 @@ class Nodes:
                     self._members |= skeleton
 
 
+def _bytes_per_object(mesh: Mesh) -> int:
+    """A mesh that bends is measured anew for each node that shows it."""
+    bends = mesh.morph_targets or mesh.joints is not None
+    return OBJECT_BYTES + (mesh.vertices.nbytes if bends else 0)
+
+
 def _chosen_scene(document: Record) -> Record | None:
     scenes, choice = document.records("scenes"), document.source.scene
     if choice is None:
@@ -155,8 +163,8 @@ def _place(record: Record, node: Node) -> None:
             node.transform = matrix
             return
     for key, rest in _AT_REST.items():
-        if key in record:
-            setattr(node, key, record.numbers(key, rest))
+        if key in record and tuple(values := record.numbers(key, rest)) != rest:
+            setattr(node, key, values)
 
 
 def _from_columns(columns: np.ndarray) -> np.ndarray:

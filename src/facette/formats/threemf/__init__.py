@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from facette.errors import Error, FileError
+from facette.formats.limits import OBJECT_BYTES
 from facette.formats.markup import attribute, parse_xml
 from facette.formats.source import Source
 from facette.formats.threemf.meshes import read_meshes
@@ -87,6 +88,7 @@ class _Assembly:
             except Error as error:
                 raise Error(f"object {id}: {error}") from error
         meshes, group = self._contents[part]
+        self._package.source.reserve(OBJECT_BYTES * len(meshes), "its components")
         transform = _transform(reference)
         return Node(meshes, group or (), transform=transform, name=part.get("name", ""))
 
