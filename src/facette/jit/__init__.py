@@ -1,6 +1,6 @@
 """Compiles the IR to vector code, and runs it: kernels, their vocabulary, the cache, threads."""
 
-from facette.jit.kernels import Kernel, address_of, kernel
+from facette.jit.kernels import Kernel, address_of, kernel, specialised
 from facette.jit.lanes import (
     across_lanes,
     all_lanes,
@@ -24,6 +24,7 @@ from facette.jit.memory import (
     stack,
     table,
 )
+from facette.jit.serial import for_each_lane
 from facette.jit.threads import run_tasks, set_threads, thread_count
 from facette.shader.types import dvec2, dvec3, dvec4, float64, int8, int16, int64, uint8, uint16
 from facette.shader.values import bitcast, truncate
@@ -31,7 +32,7 @@ from facette.shader.values import bitcast, truncate
 __all__ = [
     "Kernel", "Pointer", "PointerTo", "Record", "across_lanes", "address_of", "all_lanes",
     "any_lane", "bitcast", "call", "count_lanes", "dvec2", "dvec3", "dvec4", "field", "float64",
-    "from_lane", "int8", "int16", "int64", "kernel", "lane", "lane_bits", "lane_count",
-    "lowest_bit", "pointer_field", "record_field", "run_tasks", "set_threads", "shuffle", "stack",
+    "for_each_lane", "from_lane", "int8", "int16", "int64", "kernel", "lane", "lane_bits", "lane_count",
+    "lowest_bit", "pointer_field", "record_field", "run_tasks", "set_threads", "shuffle", "specialised", "stack",
     "table", "thread_count", "truncate", "uint8", "uint16",
 ]  # fmt: skip

@@ -7,6 +7,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Sequence
+from functools import partial, update_wrapper
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -65,6 +66,8 @@ class Kernel:
 
     `variant` must spell out everything besides the package's source that shapes the code; a
     cached kernel then loads without being traced. With None, the traced IR is the key.
+    `interleave` multiplies the lane count: long chains of dependent operations leave the CPU
+    idle, and a second vector register's worth of lanes fills the gaps.
     """
 
     def __init__(
@@ -73,10 +76,11 @@ class Kernel:
         parameters: Sequence[Parameter],
         returns: Type | None = None,
         variant: str | None = None,
+        interleave: int = 1,
     ) -> None:
         self._function, self._parameters, self._returns = function, parameters, returns
         self._types = [each if isinstance(each, Type) else int64 for each in parameters]
-        self._variant = variant
+        self._variant, self._interleave = variant, interleave
         self._code: Code | None = None
         self._native: Any = None
 
@@ -92,6 +96,7 @@ class Kernel:
     def assembly(self, target: Target) -> str:
         from facette.jit.llvm import emitter, machine
 
+        target = target._replace(lanes=min(target.lanes * self._interleave, 16))
         return emitter.assembly(self.trace(target.lanes), self._types, machine.SYMBOL, target)
 
     @property
@@ -108,7 +113,7 @@ class Kernel:
             identity = digest(self.trace(target.lanes))
         else:
             identity = f"{self._function.__module__} {self._function.__qualname__} {self._variant}"
-        name = cache.name_for(f"{identity} {self._types} {target}")
+        name = cache.name_for(f"{identity} {self._types} {self._interleave} {target}")
         if (code := _loaded.get(name)) is None:
             if (object_code := cache.read(name)) is None:
                 object_code = machine.object_code(self.assembly(target), target)
@@ -139,8 +144,15 @@ def _as_argument(arg: Any, parameter: Parameter) -> Any:
     return address_of(arg) if isinstance(arg, np.ndarray) else arg
 
 
-def address_of(array: np.ndarray[Any, Any]) -> int:
-    return array.__array_interface__["data"][0]
+def address_of(data: np.ndarray[Any, Any] | bytes) -> int:
+    if isinstance(data, bytes):
+        return _bytes_as_string(data)
+    return data.ctypes.data
+
+
+_bytes_as_string = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object)(
+    ("PyBytes_AsString", ctypes.pythonapi)
+)
 
 
 def kernel(
@@ -153,3 +165,11 @@ def kernel(
         return Kernel(function, parameters, returns, "" if is_fixed else None)
 
     return decorate
+
+
+def specialised(
+    function: Callable[..., Any], spec: Any, *parameters: Parameter, **options: Any
+) -> Kernel:
+    """The kernel `function(spec, ...)` for one `spec`, whose `repr` must say all that it is."""
+    bound = update_wrapper(partial(function, spec), function)
+    return Kernel(bound, parameters, variant=repr(spec), **options)

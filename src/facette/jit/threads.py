@@ -112,6 +112,7 @@ def _help(board: Board, thread: Int) -> None:
         call(board.give_way)
 
 
+@cache
 def _give_way() -> int:
     function = (
         ctypes.windll.kernel32.SwitchToThread
@@ -148,7 +149,12 @@ class _Team:
             help(self._address, thread)
 
 
-_team = cache(_Team)
+class _Alone(threading.local):
+    def __init__(self) -> None:
+        self.team = _Team()
+
+
+_team, _alone = cache(_Team), _Alone()
 if hasattr(os, "register_at_fork"):  # a child has none of its parent's threads
     os.register_at_fork(after_in_child=_team.cache_clear)
     os.register_at_fork(after_in_child=_default_count.cache_clear)
@@ -165,7 +171,7 @@ def run_tasks(
     team = _team()
     if threads == 1 or count == 1 or not team.lock.acquire(blocking=False):
         # Where other threads render as well, the cores are busy without helpers.
-        team, threads = _Team(), 1
+        team, threads = _alone.team, 1
         team.lock.acquire()
     try:
         step = max(at_once * threads if at_once else count, 1)

@@ -33,7 +33,8 @@ lane operations of kernels.
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from facette.shader.types import Type
@@ -106,30 +107,39 @@ def digest(body: Block) -> str:
     return hashlib.sha256(listing(body).encode()).hexdigest()
 
 
-def remove_dead_code(body: Block) -> None:
-    """Drop results that nothing uses, and variables that nothing reads."""
-    writes: dict[Node, list[Node]] = {}
-    pending = []
-    for node in body.walk():
-        if node.op == "write":
-            writes.setdefault(node.args[0], []).append(node)
-        elif node.op == "if" or node.op == "call" or node.op == "atomic":
-            pending.append(node)
-        elif node.type is None and node.op != "loop":
-            pending.append(node)
-    live: set[Node] = set()
-    while pending:
-        if (node := pending.pop()) not in live:
-            live.add(node)
-            pending += node.args
-            pending += writes.get(node, ())
+def pruned(body: Block, is_wanted: Callable[[Node], bool] = lambda node: True) -> Block:
+    """A copy with only the wanted effects, such as outputs and stores, and what they depend on."""
+    needs: dict[Node, list[Node]] = defaultdict(list)
+    pending: list[Node] = []
 
-    def sweep(block: Block) -> None:
-        block.nodes = [node for node in block.nodes if node in live or node.op == "loop"]
+    def survey(block: Block, enclosing: list[Node]) -> None:
         for node in block.nodes:
-            if node.op == "loop":
-                node.args = tuple(variable for variable in node.args if variable in live)
-            for inner in node.blocks:
-                sweep(inner)
+            needs[node] += [*enclosing, *(() if node.op == "loop" else node.args)]
+            if node.op == "write":
+                needs[node.args[0]].append(node)
+            elif node.op == "leave":
+                needs[node.attr].append(node)
+            elif node.blocks:
+                for inner in node.blocks:
+                    survey(inner, [node])
+            elif (node.type is None or node.op in ("call", "atomic")) and is_wanted(node):
+                pending.append(node)
 
-    sweep(body)
+    survey(body, [])
+    copies: dict[Node, Node] = {}
+    while pending:
+        if (node := pending.pop()) not in copies:
+            copies[node] = node if node.op == "const" else Node(node.op, node.type, (), node.attr)
+            pending += needs[node]
+
+    def copied(block: Block) -> Block:
+        result = Block()
+        for node in block.nodes:
+            if copy := copies.get(node):
+                copy.args = tuple(copies[arg] for arg in node.args if arg in copies)
+                copy.attr = copies[node.attr] if node.op == "leave" else node.attr
+                copy.blocks = tuple(map(copied, node.blocks))
+                result.extend([copy])
+        return result
+
+    return copied(body)

@@ -11,12 +11,12 @@ watch       value            the name under which inspection reports it
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from facette.shader.flow import Unreachable
-from facette.shader.ir import Block, Node, digest, remove_dead_code
+from facette.shader.ir import Block, Node, digest, pruned
 from facette.shader.tracer import Mistake, emit, tracing
 from facette.shader.types import Type, bool_, int_, vec2, vec3, vec4
 from facette.shader.values import Value, as_index, as_value, unify
@@ -78,9 +78,8 @@ class Shader:
                 body()
             except Unreachable:
                 raise Mistake(f"the {stage} shader has a loop that never ends") from None
-        self.body: Block = block
-        remove_dead_code(block)
-        for node in block.walk():
+        self.body: Block = pruned(block)
+        for node in self.body.walk():
             if stage != "fragment" and node.op in ("discard", "derivative"):
                 raise Mistake(f"only a fragment shader can use a {node.op}")
 
@@ -91,18 +90,24 @@ class Shader:
         """The different attributes of one kind of node, such as all uniforms, in order."""
         return list(dict.fromkeys(node.attr for node in self.nodes(op)))
 
-    @cached_property
+    @property
     def outputs(self) -> dict[Output, Type]:
         return {node.attr: node.args[0].type for node in self.nodes("output")}
 
-    def keep_outputs(self, wanted: Callable[[Output], bool]) -> None:
-        """Drop the other outputs, and all that only they need."""
-        self.body.nodes = [n for n in self.body.nodes if n.op != "output" or wanted(n.attr)]
-        remove_dead_code(self.body)
-        vars(self).pop("outputs", None)
+    def only(self, is_wanted: Callable[[Output], bool], watches: bool = False) -> Shader:
+        """The shader without its other outputs, and without all that only they need."""
+        part = copy.copy(self)
+        part.body = pruned(
+            self.body,
+            lambda node: (
+                is_wanted(node.attr) if node.op == "output" else watches or node.op != "watch"
+            ),
+        )
+        return part
 
-    def digest(self) -> str:
-        return digest(self.body)
+    def __repr__(self) -> str:
+        """The same for shaders that do the same, so that it can key compiled code."""
+        return f"<{self.stage} shader {digest(self.body)}>"
 
 
 def read_input(role: str, name: str, type: Type, interpolation: str = "smooth") -> Value:

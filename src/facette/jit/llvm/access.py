@@ -92,6 +92,9 @@ def scatter(out: Writer, place: Place, columns: Sequence[Register]) -> None:
             quads = _transposed(out, columns[done : done + 4])
             starts = ((lane % 4, lane - lane % 4) for lane in range(out.lanes))
             rows = [out.shuffle(quads[q], None, range(start, start + 4)) for q, start in starts]
+        elif len(columns) - done >= 2 and _BYTES[scalar] == 4:
+            pairs = ((lane, lane + out.lanes) for lane in range(out.lanes))
+            rows = [out.shuffle(columns[done], columns[done + 1], pair) for pair in pairs]
         else:
             rows = _scalars(out, columns[done])
         for each, row in zip(places, rows, strict=True):

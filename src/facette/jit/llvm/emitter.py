@@ -13,7 +13,7 @@ from facette.jit.llvm.access import Place
 from facette.jit.llvm.arithmetic import operate
 from facette.jit.llvm.writer import SCALAR_TYPES, Register, Writer, integers, literal
 from facette.jit.target import Target
-from facette.shader.ir import ARITHMETIC, PURE, Block, Node, remove_dead_code
+from facette.shader.ir import ARITHMETIC, PURE, Block, Node, pruned
 from facette.shader.types import Type
 
 # Up to this many harmless operations run under an empty mask rather than behind a test for one.
@@ -23,7 +23,7 @@ _HARMLESS = PURE | {"declare", "read", "write", "leave"}
 
 def assembly(body: Block, parameters: Sequence[Type], name: str, target: Target) -> str:
     """An LLVM module that defines the kernel as a C function."""
-    remove_dead_code(body)
+    body = pruned(body)
     emitter = _Emitter(body, target)
     hoist_invariants(body, emitter.lanes.varying)
     emitter.block(body)

@@ -1,0 +1,158 @@
+"""A vertex and a fragment shader, and their linking for the types of a draw's data."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from itertools import accumulate
+from typing import Any
+
+from facette.errors import Error, ShaderError
+from facette.gl.buffer import Buffer
+from facette.gl.stages.embedding import Bindings
+from facette.gl.stages.vertex import Attribute
+from facette.gl.textures import Texture
+from facette.gl.uniforms import ADDRESS, Layouts, Misfit, Slot, find_texture
+from facette.shader.frontend import ArrayOf, trace_fragment, trace_vertex
+from facette.shader.stage import Shader
+
+Source = Callable[[Any, Any], Any] | str
+_MAX_LINKS = 32
+
+
+class Program:
+    """Two shaders, each a Python function or GLSL ES source text.
+
+    GLSL is checked at once. A Python shader takes its types from the data, so it is traced at
+    the first draw with each combination of them; its globals are read then.
+    """
+
+    def __init__(self, vertex: Source, fragment: Source) -> None:
+        self.vertex, self.fragment = vertex, fragment
+        self._compiled = {
+            stage: _from_glsl(stage, source)
+            for stage, source in (("vertex", vertex), ("fragment", fragment))
+            if not callable(source)
+        }
+        self._links: dict[Any, list[Link]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Program, (self.vertex, self.fragment)
+
+    def bind(
+        self, buffers: Mapping[str, Buffer], uniforms: Mapping[str, Any]
+    ) -> tuple[Link, bytes, list[Texture]]:
+        """The link that suits the data, the bytes that its kernels read, and its textures."""
+        signature = tuple([(name, each.type, each.divisor) for name, each in buffers.items()])
+        links = self._links.setdefault(signature, [])
+        for link in links:
+            try:
+                return link, *link.pack(buffers, uniforms)
+            except Misfit:
+                if len(self._compiled) == 2:
+                    raise
+        link = self._link(buffers, uniforms)
+        packed = link.pack(buffers, uniforms)
+        self._links[signature] = [link, *links][:_MAX_LINKS]
+        return link, *packed
+
+    def _link(self, buffers: Mapping[str, Buffer], uniforms: Mapping[str, Any]) -> Link:
+        types = {name: buffer.type for name, buffer in buffers.items() if buffer.type}
+        for name in buffers.keys() - types.keys():
+            raise Error(
+                f"the attribute '{name}' has shape {buffers[name].shape}; each row must be a "
+                "number, a vector of 2 to 4 or a matrix"
+            )
+        layouts = Layouts(uniforms)
+        vertex = self._compiled.get("vertex") or trace_vertex(self.vertex, types, layouts)
+        varyings = {str(o.name): type for o, type in vertex.outputs.items() if o.role == "varying"}
+        fragment = self._compiled.get("fragment") or trace_fragment(
+            self.fragment, varyings, layouts
+        )
+
+        for input in fragment.attrs("input"):
+            if input.role == "varying" and varyings.get(input.name) is not input.type:
+                written = varyings.get(input.name, "no such varying")
+                raise ShaderError(
+                    f"the fragment shader reads {input.type} {input.name}, but the vertex shader "
+                    f"writes {written}"
+                )
+        lengths = {n: each.length for n, each in layouts.seen.items() if isinstance(each, ArrayOf)}
+        exact = [s for s in (vertex, fragment) if s.stage not in self._compiled]
+        return Link(vertex, fragment, buffers, lengths, exact)
+
+
+def _from_glsl(stage: str, source: Any) -> Shader:
+    if isinstance(source, Shader):
+        return source
+    if not isinstance(source, str):
+        raise Error(
+            f"the {stage} shader must be a function or GLSL text, not {type(source).__name__}"
+        )
+    from facette import glsl
+
+    return glsl.trace(source, stage, f"{stage} shader")
+
+
+class Link:
+    """Both stages traced, and the layout of a draw's data: addresses first, then uniforms."""
+
+    def __init__(
+        self,
+        vertex: Shader,
+        fragment: Shader,
+        buffers: Mapping[str, Buffer],
+        lengths: dict[str, int],
+        exact: list[Shader],
+    ) -> None:
+        self.vertex, self.fragment, self._lengths = vertex, fragment, lengths
+        self.pipelines: dict[Any, Any] = {}
+        self.kernels: dict[str, Any] = {}
+
+        self.attributes = {}
+        for input in vertex.attrs("input"):
+            if input.role == "attribute":
+                buffer = _buffer_for(input, buffers)
+                offset = ADDRESS.size * len(self.attributes)
+                self.attributes[input.name] = Attribute(offset, buffer.type, buffer.divisor)
+
+        shaders = (vertex, fragment)
+        self._samplers = list(dict.fromkeys(t.sampler for s in shaders for t in s.attrs("texture")))
+        self._slots = {
+            uniform: Slot(uniform, is_exact=any(uniform in each.attrs("uniform") for each in exact))
+            for shader in shaders
+            for uniform in shader.attrs("uniform")
+        }
+
+    def pack(
+        self, buffers: Mapping[str, Buffer], uniforms: Mapping[str, Any]
+    ) -> tuple[bytes, list[Texture]]:
+        for name, length in self._lengths.items():
+            if not hasattr(uniforms.get(name), "__len__") or len(uniforms[name]) != length:
+                raise Misfit(f"the uniform '{name}' has changed its length")
+        textures = [find_texture(uniforms, sampler) for sampler in self._samplers]
+        parts = [ADDRESS.pack(buffers[name].address) for name in self.attributes]
+        parts += [ADDRESS.pack(texture.address) for texture in textures]
+        parts += [slot.pack(uniforms) for slot in self._slots.values()]
+        return b"".join(parts), textures
+
+    def bindings(self, shader: Shader, textures: list[Texture]) -> Bindings:
+        """Where `pack` puts what one shader reads."""
+        sizes = [ADDRESS.size] * len(self._samplers) + [slot.size for slot in self._slots.values()]
+        starts = accumulate(sizes, initial=ADDRESS.size * len(self.attributes))
+        offsets = dict(zip([*self._samplers, *self._slots], starts, strict=False))
+        variants = {s: each.variant for s, each in zip(self._samplers, textures, strict=True)}
+        return Bindings(
+            {uniform: offsets[uniform] for uniform in shader.attrs("uniform")},
+            {t.sampler: (offsets[t.sampler], variants[t.sampler]) for t in shader.attrs("texture")},
+        )
+
+
+def _buffer_for(input: Any, buffers: Mapping[str, Buffer]) -> Any:
+    if input.name not in buffers:
+        given = ", ".join(buffers) or "none"
+        raise Error(f"the vertex shader needs the attribute '{input.name}'; there are: {given}")
+    buffer: Any = buffers[input.name]
+    wrong_shape = (buffer.type.is_matrix or input.type.is_matrix) and buffer.type is not input.type
+    if wrong_shape or (buffer.type.is_float and not input.type.is_float):
+        raise Error(f"the attribute '{input.name}' must be {input.type}, not {buffer.type}")
+    return buffer

@@ -1,0 +1,158 @@
+"""The queue of fragments that wait for shading. No two of them share a sample.
+
+A block that one primitive mostly fills is queued whole, and reads its vertices once. All other
+fragments are loose: they are packed into full vectors, whatever primitives they come from.
+
+    block    start in a plane | id | for each sample, a bit for each lane that covers it
+    loose    code: index in a plane, and above it a bit for each covered sample; and the id
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from facette.gl.stages.layout import PIXELS, PLANE, Tile, Visit, block_size, block_start
+from facette.gl.stages.shapes import rect
+from facette.jit import (
+    Pointer,
+    all_lanes,
+    any_lane,
+    call,
+    count_lanes,
+    lane,
+    lane_bits,
+    lane_count,
+)
+from facette.shader import Bool, Float, Int, float_, int_, max_, min_, where
+
+COVERAGE_SHIFT = PIXELS.bit_length() - 1
+BLOCK_WORDS = 6
+
+
+def block_entry(tile: Tile, index: Int) -> Pointer:
+    return tile.blocks + index * BLOCK_WORDS
+
+
+def _push_block(tile: Tile, block: Int, id: Int, lanes: list[Int]) -> None:
+    entry = block_entry(tile, tile.block_count)
+    for word, value in enumerate([block, id, *lanes]):
+        entry[word] = value
+    tile.block_count += 1
+
+
+def _push_loose(tile: Tile, block: Int, id: Int, covered: list[Bool], wanted: Bool) -> None:
+    code = block + lane()
+    for sample, is_covered in enumerate(covered):
+        code |= where(is_covered, 1 << (COVERAGE_SHIFT + sample), 0)
+    count = tile.loose_count
+    tile.loose_codes.append(count, code, wanted)
+    tile.loose_count = tile.loose_ids.append(count, id, wanted)
+
+
+def flush(tile: Tile, visit: Visit) -> None:
+    """Shade and merge all that is queued."""
+    if tile.block_count + tile.loose_count > 0:
+        call(visit.pipeline.interpolate, tile, visit)
+        tile.block_count = tile.loose_count = 0
+        tile.stamp -= 1
+
+
+def collect(samples: int, tile: Tile, visit: Visit, ids: Pointer) -> None:
+    """Shade what is visible of a draw: each pixel once for each primitive that shows in it."""
+    (width, height), (low, high), draw = block_size(), rect(visit.touched), visit.draw
+    first_id, stop_id = 2 * draw.first_id, 2 * (draw.first_id + draw.primitives * draw.instances)
+
+    for row in range(low.y // height, high.y // height + 1):
+        first, last = block_start(low.x // width, row), block_start(high.x // width, row)
+        for block in range(first, last + 1, lane_count()):
+            seen = [(ids + sample * PLANE)[block + lane()] for sample in range(samples)]
+            if all_lanes(all([id == ids[block] for id in seen])):
+                if first_id <= ids[block] < stop_id:
+                    _push_block(tile, block, ids[block], [int_(-1)] * samples)
+                continue
+            for sample, id in enumerate(seen):
+                is_new = all(
+                    [first_id <= id, id < stop_id, *[id != each for each in seen[:sample]]]
+                )
+                if sample == 0 or any_lane(is_new):
+                    _push_loose(tile, block, id, [id == each for each in seen], is_new)
+    flush(tile, visit)
+
+
+def submit(
+    tile: Tile, visit: Visit, block: Int, id: Int, covered: list[Bool], depths: list[Float] | None
+) -> None:
+    """Queue fragments in their order: any that lie beneath them are merged first."""
+    index = block + lane()
+    stamps = [tile.ids + sample * PLANE for sample in range(len(covered))]
+    waiting = [each[index] == tile.stamp for each in stamps]
+    if any_lane(any([a & b for a, b in zip(covered, waiting, strict=True)])):
+        flush(tile, visit)
+
+    for sample, is_covered in enumerate(covered):
+        stamps[sample][index] = where(is_covered, tile.stamp, stamps[sample][index])
+        if depths:
+            incoming = (tile.incoming_depth + sample * PLANE).cast(float_)
+            incoming[index] = where(is_covered, depths[sample], incoming[index])
+    if count_lanes(any(covered)) > lane_count() // 2:
+        _push_block(tile, block, id, [lane_bits(each) for each in covered])
+    else:
+        _push_loose(tile, block, id, covered, any(covered))
+
+
+def regroup_as_blocks(tile: Tile, samples: int) -> None:
+    """Put loose fragments back into blocks, for a shader that needs its real neighbours."""
+    for index in range(tile.loose_count):
+        code, id = tile.loose_codes[index], tile.loose_ids[index]
+        block = code & (PIXELS - lane_count())
+        found = tile.block_count - 1
+        while (
+            found >= 0
+            and block_entry(tile, found)[0] == block
+            and block_entry(tile, found)[1] != id
+        ):
+            found -= 1
+        if found < 0 or block_entry(tile, found)[0] != block:
+            found = tile.block_count
+            _push_block(tile, block, id, [int_(0)] * samples)
+        for sample in range(samples):
+            is_covered = code >> (COVERAGE_SHIFT + sample) & 1
+            block_entry(tile, found)[2 + sample] |= is_covered << (code % lane_count())
+    tile.loose_count = 0
+
+
+class Fragments(NamedTuple):
+    """One vector of the queue."""
+
+    index: Int  # in a plane
+    id: Int
+    covered: list[Bool]
+    block: Int | None  # where the lanes are one block of one primitive: its start
+
+
+def block_fragments(tile: Tile, number: Int, samples: int) -> Fragments:
+    entry = block_entry(tile, number)
+    covered = [entry[2 + sample] & (1 << lane()) != 0 for sample in range(samples)]
+    return Fragments(entry[0] + lane(), entry[1], covered, entry[0])
+
+
+def loose_fragments(tile: Tile, number: Int, samples: int) -> Fragments:
+    """Lanes past the end of the queue repeat the first one's primitive, and cover nothing."""
+    start = number * lane_count()
+    is_real = start + lane() < tile.loose_count
+    code = where(is_real, tile.loose_codes[start + lane()], tile.loose_codes[start] % PIXELS)
+    id = where(is_real, tile.loose_ids[start + lane()], tile.loose_ids[start])
+    covered = [code & (1 << (COVERAGE_SHIFT + sample)) != 0 for sample in range(samples)]
+    return Fragments(code % PIXELS, id, covered, None)
+
+
+def for_each_vector(
+    tile: Tile, first: Int, stop: Int, samples: int, body: Callable[[Fragments, Int], None]
+) -> None:
+    """Call `body` for a range of the queue's vectors, each with its start in a chunk's rows."""
+    blocks = tile.block_count
+    for number in range(first, min_(stop, blocks)):
+        body(block_fragments(tile, number, samples), (number - first) * lane_count())
+    for number in range(max_(first, blocks), stop):
+        body(loose_fragments(tile, number - blocks, samples), (number - first) * lane_count())

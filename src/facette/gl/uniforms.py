@@ -1,0 +1,189 @@
+"""Uniforms: the types that Python data has in a shader, and its bytes in a draw."""
+
+from __future__ import annotations
+
+import math
+import struct
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from facette.errors import Error
+from facette.gl.buffer import as_numbers
+from facette.gl.textures import Texture
+from facette.jit.replay import in_memory
+from facette.shader.frontend import ArrayOf, TextureOf
+from facette.shader.stage import Uniform
+from facette.shader.state import children
+from facette.shader.textures import Sampler
+from facette.shader.tracer import Mistake
+from facette.shader.types import type_of_data
+
+MAX_BYTES = 1 << 26
+ADDRESS = struct.Struct("q")
+
+
+class Misfit(Error):
+    """Uniforms that a traced shader cannot take. Tracing it again for them may help."""
+
+
+class Layouts(Mapping[str, Any]):
+    """The layout of each uniform, worked out when a Python shader first names it."""
+
+    def __init__(self, uniforms: Mapping[str, Any]) -> None:
+        self._uniforms = uniforms
+        self.seen: dict[str, Any] = {}
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self.seen:
+            self.seen[name] = _layout(self._uniforms[name], name)
+        return self.seen[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._uniforms
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._uniforms)
+
+    def __len__(self) -> int:
+        return len(self._uniforms)
+
+
+def _members(value: Any) -> Mapping[str, Any] | None:
+    """The members of a struct: a mapping, a named tuple, a dataclass or a namespace."""
+    if isinstance(value, Mapping):
+        return value
+    if isinstance(value, tuple | list):
+        return value._asdict() if hasattr(value, "_asdict") else None  # type: ignore[union-attr]
+    return children(value)
+
+
+def _layout(value: Any, name: str) -> Any:
+    if isinstance(value, Texture):
+        return value.layout
+    if isinstance(value, list | tuple) and not hasattr(value, "_asdict"):
+        if any(isinstance(each, Texture) or _is_struct(each) for each in value):
+            return ArrayOf(_layout(value[0], f"{name}[0]"), len(value))
+    elif (members := _members(value)) is not None:
+        return {key: _layout(each, f"{name}.{key}") for key, each in members.items()}
+    try:
+        array = as_numbers(value, f"the uniform '{name}'")
+    except Error as error:
+        raise Mistake(str(error)) from None
+    return _array_layout(array.dtype, array.shape)
+
+
+def _is_struct(value: Any) -> bool:
+    return (
+        isinstance(value, Mapping)
+        or hasattr(value, "__dataclass_fields__")
+        or (not isinstance(value, list | tuple) and _members(value) is not None)
+    )
+
+
+def _array_layout(dtype: np.dtype[Any], shape: tuple[int, ...]) -> Any:
+    return type_of_data(dtype, shape) or ArrayOf(_array_layout(dtype, shape[1:]), shape[0])
+
+
+def _name(path: Sequence[str | int]) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)[1:]
+
+
+def _find(uniforms: Mapping[str, Any], path: Sequence[str | int]) -> Any:
+    """Follow member names and indices; WebGL's flat names, like "lights[0].color", work too."""
+    value: Any = uniforms
+    try:
+        for step in path:
+            value = value[step] if isinstance(step, int) else (_members(value) or {})[step]
+    except (KeyError, IndexError, TypeError):
+        for name in (_name(path), _name(path) + "[0]"):
+            if name in uniforms:
+                return uniforms[name]
+        given = ", ".join(map(str, uniforms)) or "none"
+        raise Misfit(f"the shader needs the uniform '{_name(path)}'; there are: {given}") from None
+    return value
+
+
+class Slot:
+    """One `Uniform` in a draw's data. Python shaders are exact about types; GLSL converts."""
+
+    def __init__(self, uniform: Uniform, is_exact: bool) -> None:
+        self._uniform, self._is_exact = uniform, is_exact
+        self._shape = (*uniform.lengths, *uniform.type.shape)
+        self._dtype = in_memory(uniform.type).dtype
+        self.size = 4 * math.prod(self._shape)
+        if self.size > MAX_BYTES:
+            raise Error(
+                f"the uniform '{uniform.path[0]}' has over {MAX_BYTES >> 20} MB; use a texture"
+            )
+        self._is_plain = all(isinstance(step, int) for step in uniform.path[1:])
+        self._accepted: set[np.dtype[Any]] = set()
+
+    def pack(self, uniforms: Mapping[str, Any]) -> bytes:
+        name = self._uniform.path[0]
+        if self._is_plain and name in uniforms:
+            # This runs for every uniform of every draw, so what has fitted before goes straight in.
+            value = uniforms[name]  # type: ignore[index]
+            array = (
+                value if type(value) is np.ndarray else as_numbers(value, f"the uniform '{name}'")
+            )
+            if array.shape == self._shape and array.dtype in self._accepted:
+                return array.astype(self._dtype).tobytes()
+        return self._gathered(uniforms, [], self._uniform.path).tobytes()
+
+    def _gathered(
+        self, uniforms: Mapping[str, Any], done: list[str | int], rest: Sequence[str | int]
+    ) -> np.ndarray[Any, Any]:
+        if all(isinstance(step, int) for step in rest):
+            lengths = tuple(map(int, rest))
+            return self._converted(_find(uniforms, done), lengths, _name(done))
+        step, *rest = rest
+        if isinstance(step, str):
+            return self._gathered(uniforms, [*done, step], rest)
+        if self._is_exact and len(_find(uniforms, done)) != step:
+            raise Misfit(f"the uniform '{_name(done)}' has changed its length")
+        return np.stack([self._gathered(uniforms, [*done, index], rest) for index in range(step)])
+
+    def _converted(self, value: Any, lengths: tuple[int, ...], name: str) -> np.ndarray[Any, Any]:
+        type, what = self._uniform.type, f"the uniform '{name}'"
+        array, shape = as_numbers(value, what), (*lengths, *type.shape)
+        if (
+            not self._is_exact
+            and len(lengths) == 1
+            and array.shape[1:] == type.shape
+            and array.ndim
+        ):
+            # As in WebGL, an array may be shorter than declared.
+            room = np.zeros((max(lengths[0] - len(array), 0), *type.shape), array.dtype)
+            array = np.concatenate([array, room])
+        if self._is_exact:
+            fits = type_of_data(array.dtype, type.shape) is type
+        else:
+            fits = type.is_float or type.kind == "bool" or array.dtype.kind != "f"
+        if array.shape != shape or not fits:
+            declared = f"{type}" + "".join(f"[{length}]" for length in lengths)
+            raise Misfit(f"{what} must be {declared}, not {array.dtype} of shape {array.shape}")
+        if type.kind != "bool":
+            self._accepted.add(array.dtype)
+        return array.astype(type.dtype).astype(self._dtype)
+
+
+def find_texture(uniforms: Mapping[str, Any], sampler: Sampler) -> Texture:
+    path = sampler.path
+    texture = uniforms.get(path[0]) if len(path) == 1 else None  # type: ignore[arg-type]
+    texture = _find(uniforms, path) if texture is None else texture
+    if not isinstance(texture, Texture):
+        raise Misfit(
+            f"the uniform '{_name(path)}' must be a gl.Texture, not {type(texture).__name__}"
+        )
+    if texture.layout != (wanted := (sampler.target, sampler.kind, sampler.shadow)):
+        raise Misfit(
+            f"the uniform '{_name(path)}' must be {_described(TextureOf(*wanted))}, "
+            f"not {_described(texture.layout)}"
+        )
+    return texture
+
+
+def _described(layout: TextureOf) -> str:
+    return f"a {layout.target} {'depth-compare' if layout.shadow else layout.kind} texture"
