@@ -1,4 +1,4 @@
-"""Calls of constructors, of built-in functions and of the shader's own, and types in expressions."""
+"""Calls of constructors and of built-in and declared functions, and types in expressions."""
 
 from typing import Any
 
@@ -65,7 +65,7 @@ def call(unit: Unit, callee: Syntax, *given: Syntax) -> Expression:
     name = callee.children[0].text
     own = unit.find(name) or {}
     if not isinstance(own, dict):
-        raise Mistake(f"{name} is a variable here, not a function")
+        raise Mistake(f"{name} is not a function here: another declaration hides it")
     if function := own.get(types):
         unit.note_call(function)
         return _with_outputs(unit, inlined(function), arguments)

@@ -102,7 +102,7 @@ def variable(unit: Unit, words: Qualifiers, base: AnyType, syntax: Syntax) -> Ac
     symbol = unit.enrol(Symbol(name, type, role, is_read_only=bool(role)))
     unit.declare(name, symbol)
     unit.weigh(leaf_count(type))
-    if role:
+    if role and value:
         symbol.storage.store(value.evaluate())
         return lambda: None
     return lambda: symbol.storage.store(value.evaluate()) if value else symbol.storage.clear()

@@ -129,7 +129,7 @@ class Interface:
             words.allow("a uniform", keyword)
             self._add(name, type, "uniform", is_built_in=False)
         elif name == "gl_ClipDistance" and keyword == "out" and is_vertex:
-            if type not in (Array(float_, n + 1) for n in range(MAX_CLIP_DISTANCES)):
+            if type not in [Array(float_, n + 1) for n in range(MAX_CLIP_DISTANCES)]:
                 raise Mistake(f"{name} is an array of at most {MAX_CLIP_DISTANCES} floats")
             self._add_built_in_output(name, type, "clip_distance")
         elif keyword == "attribute" or (keyword == "in" and is_vertex):
@@ -170,7 +170,9 @@ class Interface:
             symbol = self._add(name, type, "output", is_built_in=False)
             self._outlets[name] = _Outlet(symbol, outputs, zero(type), is_optional=False)
         else:
-            value = built(type, lambda *leaf: read_input("varying", *leaf, interpolation), name)
+            value = built(
+                type, lambda key, leaf: read_input("varying", key, leaf, interpolation), name
+            )
             self._add(name, type, "input", is_built_in=False).storage.store(value)
 
     def _color(self, words: Qualifiers, name: str, type: AnyType) -> None:
@@ -202,7 +204,7 @@ class Interface:
         block = Struct(unit.text_of(token), found)
         if block.is_opaque:
             raise Mistake("a uniform block cannot hold a sampler")
-        unit.declare(block.name, {})  # The name is taken, and stands for nothing.
+        unit.declare(block.name, "block")
         if instance:
             found = dict([bare_declarator(unit, block, instance, "a uniform block")])
         for name, type in found.items():

@@ -1,6 +1,7 @@
 """What bounds the time and memory that a source can take. docs/glsl.md states each."""
 
 MAX_CHARACTERS = 1_000_000
+MAX_NAME_LENGTH = 1024
 MAX_TOKENS = 200_000  # in the source, and again among those that macros take and make
 MAX_MACRO_DEPTH = 64  # macro calls in the arguments of macro calls
 MAX_DEPTH = 128  # statements, expressions and calls inside one another

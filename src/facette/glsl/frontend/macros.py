@@ -47,7 +47,7 @@ class Macros:
         self._defined.pop(name.text, None)
 
     def _check_own(self, name: Token) -> None:
-        if name.text in (*self.predefined, "defined") or name.text.startswith("GL_"):
+        if name.text in self.predefined or name.text.startswith("GL_"):
             raise name.place.error(f"the macro name {name.text} is reserved")
 
     def expand(

@@ -4,14 +4,20 @@ import os
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol
 
 from lark import Lark, Tree, UnexpectedToken
 from platformdirs import user_cache_path
 
 from facette.glsl.frontend.tokens import Place, Token
 
-Syntax: TypeAlias = Tree[Any]
+
+class Syntax(Protocol):
+    """A node of the tree: the name of a rule, and its nodes, tokens and absent parts (None)."""
+
+    data: str
+    children: list[Any]
+
 
 _QUALIFIERS = {
     100: {*"const uniform attribute varying in out inout invariant lowp mediump highp".split()},
@@ -29,6 +35,7 @@ _RESERVED_IN_300 = """attribute varying coherent restrict readonly writeonly res
     usampler1D usampler1DArray isampler2DRect usampler2DRect samplerBuffer isamplerBuffer
     usamplerBuffer sampler2DMS isampler2DMS usampler2DMS sampler2DMSArray isampler2DMSArray
     usampler2DMSArray""".split()
+_NEW_IN_300 = ("layout", "switch", "flat", "centroid")
 _PRECEDENCE = {
     sign: level
     for level, signs in enumerate("||,^^,&&,|,^,&,== !=,< > <= >=,<< >>,+ -,* / %".split(","))
@@ -55,7 +62,7 @@ def _terminals(version: int) -> dict[str, str]:
     terminals = {terminal.pattern.value: terminal.name for terminal in _parser().terminals}
     if version == 100:
         del terminals["layout"], terminals["case"]
-    reserved = _RESERVED + (_RESERVED_IN_300 if version == 300 else ["switch", "default", "flat"])
+    reserved = _RESERVED + (_RESERVED_IN_300 if version == 300 else ["switch", "default"])
     terminals |= dict.fromkeys(reserved, "reserved")
     return terminals | dict.fromkeys(_QUALIFIERS[version], "QUALIFIER")
 
@@ -69,6 +76,10 @@ def parse(tokens: list[Token], version: int, start: str = "unit") -> Syntax:
         try:
             tree = parser.feed_token(token)  # type: ignore[arg-type]
         except UnexpectedToken as error:
+            newer = {t.text for t in tokens if t.place == token.place} & {*_NEW_IN_300}
+            if newer and version == 100:
+                cause = f"'{min(newer)}' needs #version 300 es on the first line"
+                raise token.place.error(cause) from None
             raise _syntax_error(previous, token, error.expected, version) from None
         previous = token
     return tree
@@ -80,8 +91,6 @@ def _syntax_error(previous: Token, token: Token, expected: set[str], version: in
         return token.place.error(f"the code ends too early, after '{previous.text}'{advice}")
     if token.text in ("attribute", "varying") and version == 300:
         return token.place.error(f"GLSL ES 3.00 has 'in' and 'out' in place of '{token.text}'")
-    if version == 100 and (word := {previous.text, token.text} & {"layout", "switch", "flat"}):
-        return token.place.error(f"'{word.pop()}' needs #version 300 es on the first line")
     if token.type == "reserved":
         return token.place.error(f"'{token.text}' is a reserved word in GLSL")
     if "SEMICOLON" in expected and token.place != previous.place:

@@ -1,7 +1,8 @@
 """Checks statements, and makes each a closure that traces it with `facette.shader.flow`."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import Any
@@ -225,6 +226,14 @@ class _Loop:
             tracer.unrolled = outer
 
 
+@contextmanager
+def _looping(unit: Unit) -> Iterator[tuple[Region, Landing, Landing]]:
+    """Around the checking of all that a loop repeats, which is a level of nesting by itself."""
+    with unit.nested(), unit.region() as region:
+        with unit.landing("break") as end, unit.landing("continue") as next:
+            yield region, end, next
+
+
 def _condition(unit: Unit, syntax: Syntax | None) -> Action:
     """That of a loop, which may declare a variable."""
     if syntax is None:
@@ -242,13 +251,13 @@ def _for_loop(unit: Unit, syntax: Syntax) -> Action:
     start, condition, after, inner = syntax.children
     with unit.scope():
         begin = statement(unit, start)
-        with unit.region() as region, unit.landing("break") as end, unit.landing("continue") as on:
+        with _looping(unit) as (region, end, next):
             with unit.region() as head:
                 test = _condition(unit, condition)
                 step = expression(unit, after).evaluate if after else _nothing
             with unit.region() as middle:
                 action = body(unit, inner)
-    loop = _Loop(test, action, step, region, end, on)
+    loop = _Loop(test, action, step, region, end, next)
 
     def run() -> None:
         begin()
@@ -263,20 +272,19 @@ def _for_loop(unit: Unit, syntax: Syntax) -> Action:
 
 
 def _while_loop(unit: Unit, syntax: Syntax) -> Action:
-    with unit.scope(), unit.region() as region:
-        with unit.landing("break") as end, unit.landing("continue") as on:
-            test, action = _condition(unit, syntax.children[0]), body(unit, syntax.children[1])
-    return _Loop(test, action, _nothing, region, end, on).repeat
+    with unit.scope(), _looping(unit) as (region, end, next):
+        test, action = _condition(unit, syntax.children[0]), body(unit, syntax.children[1])
+    return _Loop(test, action, _nothing, region, end, next).repeat
 
 
 def _do_loop(unit: Unit, syntax: Syntax) -> Action:
-    with unit.region() as region, unit.landing("break") as end, unit.landing("continue") as on:
+    with _looping(unit) as (region, end, next):
         action, test = _scoped(unit, syntax.children[0]), _condition(unit, syntax.children[1])
 
     def leave_unless_it_holds() -> None:
         flow.branch(~test(), end.exit.jump)
 
-    return _Loop(_condition(unit, None), action, leave_unless_it_holds, region, end, on).repeat
+    return _Loop(_condition(unit, None), action, leave_unless_it_holds, region, end, next).repeat
 
 
 _CHECKS: dict[str, Callable[[Unit, Syntax], Action | None]] = {

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
-from facette.glsl.frontend.limits import MAX_DEPTH, MAX_WEIGHT
+from facette.glsl.frontend.limits import MAX_DEPTH, MAX_NAME_LENGTH, MAX_WEIGHT
 from facette.glsl.frontend.storage import InCell, Storage
 from facette.glsl.frontend.tokens import Place, Token
 from facette.glsl.frontend.types import TYPES, AnyType, Struct
@@ -102,7 +102,8 @@ class Call:
     depth: int
 
 
-Overloads = dict[tuple[AnyType, ...], Function]
+# What a name can stand for: a variable, a type, a function's overloads, or a uniform block.
+Meaning = Symbol | Struct | dict[tuple[AnyType, ...], Function] | Literal["block"]
 
 
 class Unit:
@@ -111,7 +112,7 @@ class Unit:
     def __init__(self, stage: str, version: int, place: Place) -> None:
         self.stage, self.version, self.place = stage, version, place
         self.types = TYPES[version]
-        self.scopes: list[dict[str, Symbol | Struct | Overloads]] = [{}]
+        self.scopes: list[dict[str, Meaning]] = [{}]
         self.symbols: list[Symbol] = []
         self.function = Function("", self.types["void"], [])  # the one being checked
         self.landings: dict[str, Landing] = {}  # for "break" and "continue"
@@ -132,15 +133,17 @@ class Unit:
         if self.version < 300:
             raise Mistake(f"{what} needs #version 300 es on the first line")
 
-    def find(self, name: str) -> Symbol | Struct | Overloads | None:
+    def find(self, name: str) -> Meaning | None:
         return next((scope[name] for scope in reversed(self.scopes) if name in scope), None)
 
     def check_name(self, name: str) -> str:
         if name in self.types or name in ("true", "false") or name.startswith("gl_"):
             raise Mistake(f"the name {name} is reserved")
+        if len(name) > MAX_NAME_LENGTH:
+            raise Mistake(f"a name can have at most {MAX_NAME_LENGTH:,} characters")
         return name
 
-    def declare(self, name: str, meaning: Symbol | Struct | Overloads) -> None:
+    def declare(self, name: str, meaning: Meaning) -> None:
         if self.scopes[-1].setdefault(self.check_name(name), meaning) is not meaning:
             raise Mistake(f"{name} is already declared in this scope")
 
