@@ -88,7 +88,7 @@ def measure(library: str, path: str) -> None:
         import trimesh
 
         start = time.perf_counter()
-        triangles = len(trimesh.load(path, process=False).faces)
+        triangles = len(trimesh.load(path, process=False).faces)  # type: ignore[attr-defined]
     seconds = time.perf_counter() - start
     # Unlike getrusage's, this peak does not start at that of the parent process.
     status = Path("/proc/self/status").read_text()

@@ -26,7 +26,8 @@ def read(source: Source) -> Scene:
     if header is None:
         raise source.error('the file does not start with "OFF"')
     flags = (header["flags"] or b"").decode()
-    if header["binary"] or "4" in flags or (re.search("[A-Z]n|^n$", flags) and b"OFF" in header[0]):
+    # A small n before a capital OFF is a number of dimensions, not the N of normals.
+    if header["binary"] or "4" in flags or b"nOFF" in header[0][-8:]:
         raise source.error("only OFF as text and in three dimensions can be read")
 
     vertex_count, face_count = _counts(source, header.end())

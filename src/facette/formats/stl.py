@@ -13,6 +13,8 @@ _HEADER_BYTES = 84
 _FACET = np.dtype([("normal", "V12"), ("corners", "V36"), ("attribute", "<u2")])
 # Facets read at a time: the buffer stays in cache, and the file is never in memory twice.
 _BATCH = 1 << 12
+# STL mostly holds finely divided CAD parts, whose 30 degree chamfers are to stay sharp.
+_CREASE_ANGLE = 30
 
 
 def read(source: Source) -> Scene:
@@ -50,7 +52,9 @@ def _read_binary(source: Source, header: bytes, count: int) -> Mesh:
         corners[at : at + _BATCH] = facets["corners"]
         attributes[at : at + _BATCH] = facets["attribute"]
     vertices = frozen(corners.view("<f4").reshape(-1, 3))
-    return Mesh(vertices, name=source.stem, **_colors(header, attributes))
+    return Mesh(
+        vertices, crease_angle=_CREASE_ANGLE, name=source.stem, **_colors(header, attributes)
+    )
 
 
 def _colors(header: bytes, attributes: np.ndarray) -> dict[str, Any]:
@@ -104,4 +108,8 @@ def _read_text(source: Source) -> list[Mesh]:
 
     names = [name or source.stem for name, _ in solids] or [source.stem]
     parts = np.split(frozen(np.concatenate(blocks)), [start for _, start in solids[1:]])
-    return [Mesh(part, name=name) for name, part in zip(names, parts, strict=True) if len(part)]
+    return [
+        Mesh(part, crease_angle=_CREASE_ANGLE, name=name)
+        for name, part in zip(names, parts, strict=True)
+        if len(part)
+    ]

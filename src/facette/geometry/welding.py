@@ -1,5 +1,8 @@
 """Finding the vertices that are the same."""
 
+from functools import cache, reduce
+from operator import or_, xor
+
 import numpy as np
 
 from facette import jit
@@ -22,7 +25,7 @@ def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     count, width = words.shape
     table = np.zeros(1 << (count + count // 3).bit_length(), np.int32)
     firsts, ids = np.empty(count, np.int32), np.empty(count, np.int32)
-    found = _number_rows(words.reshape(-1), count, width, table, len(table) - 1, firsts, ids)
+    found = _numbering(width)(words, count, table, len(table) - 1, firsts, ids)
     return firsts[:found].copy(), ids
 
 
@@ -36,38 +39,41 @@ def places(vertices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return distinct_rows(np.rint(steps, out=steps).astype(np.int32))
 
 
-_INTS = PointerTo(int_)
+@cache
+def _numbering(width: int) -> jit.Kernel:
+    """The kernel for rows of `width` 32-bit words."""
+
+    def number_rows(
+        words: Pointer, count: Int, table: Pointer, mask: Int, firsts: Pointer, ids: Pointer
+    ) -> Int:
+        """Hashing with linear probing. A slot holds a row's number plus 1, or 0 if it is free."""
+        found = int_(0)
+        for row in range(count):
+            own = _row(words, row, width)
+            slot = _hash(own) & mask
+            while table[slot] != 0 and _differ(own, _row(words, table[slot] - 1, width)):
+                slot = (slot + 1) & mask
+            if table[slot] == 0:
+                table[slot], firsts[found], ids[row] = row + 1, row, found
+                found += 1
+            else:
+                ids[row] = ids[table[slot] - 1]
+        return found
+
+    ints = PointerTo(int_)
+    return jit.Kernel(number_rows, [ints, int_, ints, int_, ints, ints], int_, variant=str(width))
 
 
-@jit.kernel(_INTS, int_, int_, _INTS, int_, _INTS, _INTS, returns=int_)
-def _number_rows(
-    words: Pointer, count: Int, width: Int, table: Pointer, mask: Int, firsts: Pointer, ids: Pointer
-) -> Int:
-    """Hashing with linear probing. A slot holds a row's number plus 1, or 0 if it is free."""
-    found = int_(0)
-    for row in range(count):
-        own = words + int64(row) * width
-        slot = _hash(own, width) & mask
-        while table[slot] != 0 and not _same(own, words + int64(table[slot] - 1) * width, width):
-            slot = (slot + 1) & mask
-        if table[slot] == 0:
-            table[slot], firsts[found], ids[row] = row + 1, row, found
-            found += 1
-        else:
-            ids[row] = ids[table[slot] - 1]
-    return found
+def _row(words: Pointer, row: Int | int, width: int) -> list[Int]:
+    return [words[int64(row) * width + index] for index in range(width)]
 
 
-def _hash(words: Pointer, width: Int) -> Int:
+def _hash(row: list[Int]) -> Int:
     mixed = int64(0)
-    for index in range(width):
-        mixed = (mixed ^ words[index]) * _GOLDEN_RATIO
-        mixed ^= mixed >> 32
-    return int_((mixed * _GOLDEN_RATIO) >> 32)
+    for word in row:
+        mixed = (mixed ^ mixed >> 32 ^ word) * _GOLDEN_RATIO
+    return int_((mixed ^ mixed >> 32) * _GOLDEN_RATIO >> 32)
 
 
-def _same(a: Pointer, b: Pointer, width: Int) -> Bool:
-    difference = int_(0)
-    for index in range(width):
-        difference |= a[index] ^ b[index]
-    return difference == 0
+def _differ(a: list[Int], b: list[Int]) -> Bool:
+    return reduce(or_, map(xor, a, b)) != 0

@@ -190,6 +190,7 @@ class Camera(Editable):
 
         A perspective camera can do without `far`. Only row 2 depends on the two.
         """
+        self.__post_init__()
         width, height = self._size(size)
         near = near if self.near is None else self.near
         far = far if self.far is None else self.far

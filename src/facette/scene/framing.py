@@ -14,7 +14,7 @@ from facette.scene.scene import Scene, as_scene
 
 Subject = Scene | Member | Iterable[Scene | Member]
 
-DEFAULT_SIZE = (800, 600)
+DEFAULT_SIZE = (640, 480)
 
 VIEWS = {
     "three-quarter": (35.0, 22.0),
@@ -127,9 +127,13 @@ class _Shot:
         self.slopes = self.extent * math.tan(math.radians(self.fov) / 2)
 
     def sides(self) -> np.ndarray:
-        """In view space, the outward normals of the right, top, left and bottom, and then +Z."""
-        x, y = (0, 0) if self.orthographic else self.slopes
-        return np.array([[1, 0, x], [0, 1, y], [-1, 0, x], [0, -1, y], [0, 0, 1.0]])
+        """Directions in view space: +Z, then the outward normals of the picture's four sides.
+
+        Those are right, top, left and bottom, first of a box and then of the view's pyramid.
+        """
+        box = np.array([[1.0, 0, 0], [0, 1, 0], [-1, 0, 0], [0, -1, 0]])
+        pyramid = np.column_stack([box[:, :2], np.tile(self.slopes, 2)])
+        return np.vstack([(0, 0, 1), box, pyramid])
 
     def reach(self, measure: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """How far the subject reaches along each of `sides`, given how far each point does."""
@@ -140,17 +144,22 @@ class _Shot:
     def _offsets(self) -> Iterator[np.ndarray]:
         objects = self.scene.objects
         for points in objects.outline(boxed=np.full(len(objects), len(objects) > _CROWD)):
-            yield np.subtract(points.T, self.center[:, None], order="C")
+            yield points - self.center[:, None]
 
     def camera(self, axes: np.ndarray, reach: np.ndarray) -> Camera:
         """The camera whose four sides just clear the subject."""
-        middle, half = (reach[:2] - reach[2:4]) / 2, (reach[:2] + reach[2:4]) / 2
+        nearest, (ahead, behind) = reach[0], reach[1:].reshape(2, 2, 2).swapaxes(0, 1)
+        (middle, apex), (half, spread) = (ahead - behind) / 2, (ahead + behind) / 2
         radius, height = self.radius or 1.0, None
         if self.orthographic:
             height = 2 * max((half / self.extent).max(), 1e-3 * radius)
-            distance = reach[4] + 2 * radius
+            distance = nearest + 2 * radius
         else:
             # Opposite sides meet in a line; the eye goes back to the farther of the two lines.
-            distance = max((half / self.slopes).max(), reach[4] + 0.05 * radius)
+            distance = max((spread / self.slopes).max(), nearest + 0.05 * radius)
+            # The other way there is room to spare. To centre the subject, narrow the pyramid
+            # towards the box until it is tight from this distance too.
+            slack = np.maximum(distance * self.slopes - spread, 0)
+            middle = apex + (middle - apex) * slack / np.maximum(half + slack, 1e-300)
         eye = self.center + np.append(middle, distance) @ axes
         return Camera(view_matrix(axes, eye), fov=self.fov, height=height, size=self.size)

@@ -10,7 +10,7 @@ import numpy as np
 
 from facette.errors import Error
 from facette.geometry import measures
-from facette.geometry.transforms import accumulate, transform_points
+from facette.geometry.transforms import accumulate
 from facette.scene.checks import frozen
 from facette.scene.mesh import Mesh
 from facette.scene.node import Node
@@ -49,7 +49,7 @@ def lay_out(root: Node) -> Layout:
         parents.append(parent)
     parent_of = np.array(parents)
     with np.errstate(over="ignore", invalid="ignore"):
-        world_from_node = accumulate(np.array([node.transform for node in nodes]), parent_of)
+        world_from_node = accumulate(Node.transforms(nodes), parent_of)
     return Layout(nodes, parent_of, frozen(world_from_node))
 
 
@@ -184,23 +184,23 @@ class Objects(Sequence[SceneObject]):
             return measures.box_corners(boxes) @ linear.mT + offset
 
     def outline(self, boxed: np.ndarray) -> Iterator[np.ndarray]:
-        """Batches of world points whose hull holds everything.
+        """Batches (3, n) of world points whose hull holds everything.
 
         They are the vertices of the objects or, where `boxed` is true, the corners of their boxes.
         """
         corners, shapes = self.corners(), self.shapes()
         placed = np.isfinite(corners).all(axis=(1, 2))
         if (placed & boxed).any():
-            yield corners[placed & boxed].reshape(-1, 3)
+            yield corners[placed & boxed].reshape(-1, 3).T
         for index in np.flatnonzero(placed & ~boxed):
-            points = shapes[index].points
+            points, matrix = shapes[index].points, self.world_from_model[index]
             for at in range(0, len(points), _BATCH):
-                yield transform_points(self.world_from_model[index], points[at : at + _BATCH])
+                yield matrix[:3, :3] @ points[at : at + _BATCH].T + matrix[:3, 3:]
 
     def bounds(self) -> np.ndarray | None:
         # A box stays tight if each world axis follows a single axis of the model.
         aligned = (np.count_nonzero(self.world_from_model[:, :3, :3], axis=2) <= 1).all(axis=1)
-        boxes = [measures.bounding_box(points) for points in self.outline(boxed=aligned)]
+        boxes = [measures.bounding_box(points.T) for points in self.outline(boxed=aligned)]
         return measures.bounding_box(np.array(boxes).reshape(-1, 3))
 
     def area(self) -> float:

@@ -183,6 +183,15 @@ class Node(Editable):
         self._matrix, self._parts = checks.affine(value, "transform"), None
         self._edited()
 
+    @staticmethod
+    def transforms(nodes: Sequence["Node"]) -> np.ndarray:
+        """The `transform` of each node. Those that are still in parts are composed together."""
+        if in_parts := [node for node in nodes if node._matrix is None]:
+            parts = map(np.array, zip(*(node._decomposed() for node in in_parts), strict=True))
+            for node, matrix in zip(in_parts, frozen(compose(*parts)), strict=True):
+                node._matrix = matrix
+        return np.array([node._matrix for node in nodes])
+
     @property
     def translation(self) -> np.ndarray:
         return self._decomposed()[0]
@@ -230,7 +239,6 @@ class Node(Editable):
         """A still copy of this node and all below it, with the settings that `pose` gives."""
         copies = {node: object.__new__(type(node)) for node in self.walk()}
         skins: dict[Skin, Skin] = {}
-        moved = []
         for node, copy in copies.items():
             settings = pose.get(node, {})
             state = vars(copy)
@@ -246,11 +254,7 @@ class Node(Editable):
                 state["morph_weights"] = frozen(settings["morph_weights"])
             if not settings.keys().isdisjoint(_PARTS):
                 copy._parts = tuple(map(frozen, map(settings.get, _PARTS, node._decomposed())))
-                moved.append(copy)
-        if moved:
-            parts = map(np.array, zip(*(copy._decomposed() for copy in moved), strict=True))
-            for copy, matrix in zip(moved, frozen(compose(*parts)), strict=True):
-                copy._matrix = matrix
+                copy._matrix = None
         return copies[self]
 
     def _decomposed(self) -> tuple[np.ndarray, ...]:

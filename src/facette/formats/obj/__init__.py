@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from facette.formats.indexed import flipped_uvs, guess_colors, path_segments
+from facette.formats.indexed import path_segments
 from facette.formats.obj.mtl import Library
 from facette.formats.obj.statements import Contents, Elements, parse
 from facette.formats.source import Source
@@ -17,12 +17,10 @@ from facette.scene.scene import Scene
 
 def read(source: Source) -> Scene:
     contents = parse(source)
-    colors = None if contents.colors is None else _vertex_colors(contents.colors)
     if not contents.elements:
-        return Scene(_point_cloud(source, contents, colors), name=source.stem)
+        return Scene(_point_cloud(source, contents), name=source.stem)
 
     library = Library(source, contents.libraries)
-    uvs = flipped_uvs(contents.uvs)
     pieces = [
         (part, kind, own)
         for kind, elements in contents.elements.items()
@@ -31,12 +29,10 @@ def read(source: Source) -> Scene:
     meshes = []
     for part, kind, elements in sorted(pieces, key=lambda piece: piece[0]):
         name, material_name = contents.parts[part]
-        tables = [contents.positions, uvs, contents.normals, colors]
-        settings = _vertices(elements, *tables, keep_numbering=len(pieces) == 1)
+        settings, corners = _vertices(elements, contents, keep_numbering=len(pieces) == 1)
         settings["material"] = library.material(
-            material_name, mapped=settings["uvs"] is not None, colored=colors is not None
+            material_name, mapped="uvs" in settings, colored=contents.colors is not None
         )
-        corners = settings.pop("corners")
         if kind == "triangles":
             settings["faces"] = Polygons(corners, frozen(elements.sizes))
             if elements.smoothing is not None:
@@ -49,14 +45,7 @@ def read(source: Source) -> Scene:
     return Scene(meshes, name=source.stem)
 
 
-def _vertex_colors(given: np.ndarray) -> np.ndarray:
-    """Vertices with no colour, which are NaN here, are white."""
-    colors = guess_colors(given).copy()
-    colors[np.isnan(given[:, 0])] = 255 if colors.dtype == np.uint8 else 1
-    return frozen(colors)
-
-
-def _point_cloud(source: Source, contents: Contents, colors: np.ndarray | None) -> Mesh:
+def _point_cloud(source: Source, contents: Contents) -> Mesh:
     positions, normals = contents.positions, contents.normals
     if not len(positions):
         raise source.error('there are no vertices ("v" lines); the file is empty or is not OBJ')
@@ -64,7 +53,7 @@ def _point_cloud(source: Source, contents: Contents, colors: np.ndarray | None) 
         positions,
         kind="points",
         normals=normals if len(normals) == len(positions) else None,
-        vertex_colors=colors,
+        vertex_colors=contents.colors,
         name=source.stem,
     )
 
@@ -84,38 +73,32 @@ def _by_part(elements: Elements) -> Iterator[tuple[int, Elements]]:
 
 
 def _vertices(
-    elements: Elements,
-    positions: np.ndarray,
-    uvs: np.ndarray,
-    normals: np.ndarray,
-    colors: np.ndarray | None,
-    keep_numbering: bool,
-) -> dict[str, Any]:
+    elements: Elements, contents: Contents, keep_numbering: bool
+) -> tuple[dict[str, Any], np.ndarray]:
     """Mesh's vertex arrays, and the vertex at each corner.
 
     OBJ indexes positions, UVs and normals apart, so each distinct triple becomes a vertex.
     """
+    tables = {"vertices": contents.positions, "uvs": contents.uvs, "normals": contents.normals}
     columns = {
-        name: (column, table)
-        for name, column, table in zip(
-            ("vertices", "uvs", "normals"), elements.indices, (positions, uvs, normals), strict=True
-        )
+        name: column
+        for name, column in zip(tables, elements.indices, strict=True)
         if column is not None and column.max() >= 0
     }
-    corners = columns["vertices"][0]
+    corners, colors = columns["vertices"], contents.colors
     if keep_numbering and all(
-        column is corners or (len(table) == len(positions) and (column == corners).all())
-        for column, table in columns.values()
+        len(tables[name]) == len(contents.positions) and np.array_equal(column, corners)
+        for name, column in columns.items()
     ):
-        settings = {name: table for name, (_, table) in columns.items()}
-        return {"uvs": None, "vertex_colors": colors, "corners": frozen(corners), **settings}
+        return {name: tables[name] for name in columns} | {"vertex_colors": colors}, frozen(corners)
 
     from facette.geometry.welding import distinct_rows
 
-    firsts, ids = distinct_rows(np.stack([column for column, _ in columns.values()], axis=1))
-    settings = {name: _rows(table, column[firsts]) for name, (column, table) in columns.items()}
-    own_colors = None if colors is None else _rows(colors, corners[firsts])
-    return {"uvs": None, "vertex_colors": own_colors, "corners": frozen(ids), **settings}
+    firsts, ids = distinct_rows(np.stack(list(columns.values()), axis=1))
+    arrays = {name: _rows(tables[name], column[firsts]) for name, column in columns.items()}
+    if colors is not None:
+        arrays["vertex_colors"] = _rows(colors, corners[firsts])
+    return arrays, frozen(ids)
 
 
 def _rows(table: np.ndarray, indices: np.ndarray) -> np.ndarray:

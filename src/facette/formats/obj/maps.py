@@ -49,5 +49,5 @@ def _packed(like: Texture, channels: list[np.ndarray | None]) -> Texture:
     pixels = np.full((*shape, 4), 255, np.uint8)
     for index, channel in enumerate(channels):
         if channel is not None:
-            pixels[..., index] = Image.fromarray(channel).resize(shape[::-1])
+            pixels[..., index] = np.asarray(Image.fromarray(channel).resize(shape[::-1]))
     return replace(like, pixels=frozen(pixels))

@@ -170,8 +170,8 @@ class _Definition:
         pixels = self.source.image(name, near=self.path.parent) if name else None
         if pixels is None:
             return None
-        scale_u, scale_v, *_ = *options.get("s", []), 1, 1
-        u, v, *_ = *options.get("o", []), 0, 0
+        scale_u, scale_v = [*options.get("s", []), 1, 1][:2]
+        u, v = [*options.get("o", []), 0, 0][:2]
         # The options act on OBJ's UVs, whose v runs the other way.
         transform = np.array([[scale_u, 0, u], [0, scale_v, 1 - scale_v - v], [0, 0, 1]])
         return Texture(

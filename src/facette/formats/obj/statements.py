@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facette.formats.indexed import flipped_uvs, guess_colors
 from facette.formats.scanner import keyword
 from facette.formats.source import Source
 from facette.formats.text import Lines, error_at, scan
@@ -88,11 +89,7 @@ class _Parser:
                 raise error_at(self.source, offset, f"{cause} {many}")
 
         positions, uvs, normals = (_joined(blocks) for blocks in self.tables)
-        colors = None
-        if self.colors:
-            colors = np.full(positions.shape, np.nan, np.float32)
-            for vertices, values in self.colors:
-                colors[vertices] = values
+        colors = self._vertex_colors() if self.colors else None
         elements = {
             kind: self._join(blocks)
             for kind, blocks in self.elements.items()
@@ -101,9 +98,17 @@ class _Parser:
         parts = [(o if g in ("", "default") and o else g, usemtl) for o, g, usemtl in self.parts]
         return Contents(positions, colors, uvs, normals, elements, parts, self.libraries)
 
+    def _vertex_colors(self) -> np.ndarray:
+        """Vertices that have no colour, in a file where some do, are white."""
+        vertices, given = map(np.concatenate, zip(*self.colors, strict=True))
+        given = guess_colors(given)
+        colors = np.full((self.defined[0], 4), 255 if given.dtype == np.uint8 else 1, given.dtype)
+        colors[vertices, :3] = given
+        return frozen(colors)
+
     def _add_tables(self, lines: Lines, v: np.ndarray, vt: np.ndarray, vn: np.ndarray) -> None:
         self.tables[0].append(lines.table(v, 3, "a vertex"))
-        self.tables[1].append(lines.table(vt, 2, "a texture coordinate", needed=1))
+        self.tables[1].append(flipped_uvs(lines.table(vt, 2, "a texture coordinate", needed=1)))
         with np.errstate(over="ignore"):
             self.tables[2].append(lines.table(vn, 3, "a normal").astype(np.float32))
             if (colored := np.flatnonzero(lines.counts[v] >= 6)).size:

@@ -43,7 +43,7 @@ def read(source: Source) -> Scene:
             raise source.error('the file has no "vertex" element')
         return Scene(name=source.stem)
 
-    settings = _vertices(source, tables["vertex"]) | {"name": source.stem}
+    settings = _vertices(source, tables["vertex"])
     vertex_count = len(settings["vertices"])
     meshes: list[Mesh] = []
     if "face" in tables:
@@ -74,6 +74,7 @@ def _vertices(source: Source, table: Table) -> dict[str, Any]:
         raise source.error('the "vertex" element lacks x, y or z')
     uvs = _columns(table, *_UV_NAMES)
     return {
+        "name": source.stem,
         "vertices": positions,
         "normals": _columns(table, *_NORMAL_NAMES),
         "uvs": None if uvs is None else flipped_uvs(uvs),
