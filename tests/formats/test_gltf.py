@@ -106,6 +106,14 @@ def test_material_settings():
     assert material.normal_map.pixels is material.occlusion_map.pixels
 
 
+def test_glass_can_be_seen_through():
+    gltf = Gltf()
+    glass = {"KHR_materials_transmission": {"transmissionFactor": 1}}
+    gltf.material(pbrMetallicRoughness={"metallicFactor": 0}, extensions=glass)
+    mesh = gltf.mesh()
+    assert mesh.alpha_mode == "blend" and 0 < mesh.material.opacity < 0.5
+
+
 def test_unlit(samples):
     scene = fc.load(samples / "gltf/UnlitTest/UnlitTest.glb")
     assert {type(one.mesh.material) for one in scene.objects} == {fc.Unlit}

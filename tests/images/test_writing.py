@@ -1,6 +1,5 @@
-import errno
-import os
 import sys
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -17,6 +16,18 @@ def noise(*shape, dtype=np.uint8):
 def opened(path):
     with Image.open(path) as image:
         return np.asarray(image)
+
+
+@contextmanager
+def room_for(size):
+    """A limit on file size cuts a write short as a full disk does."""
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def moving_square(count=4, background=(0, 0, 0, 0)):
@@ -77,12 +88,15 @@ def test_a_refusal_names_the_cause_and_leaves_nothing(tmp_path, name, picture, m
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_full_disk_leaves_the_earlier_file(tmp_path):
-    path = tmp_path / "a.png"
+@pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.webp", "a.npy", "a.gif", "a.mp4"])
+def test_a_write_that_stops_short_leaves_the_earlier_file(tmp_path, name):
+    path, frames = tmp_path / name, noise(2, 99, 99, 3)
     path.write_bytes(b"earlier")
-    with pytest.raises(fc.FileError, match=r"a\.png.*No space"), images.whole_file(path) as file:
-        file.write(b"half")
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    with pytest.raises(fc.FileError, match=f"{name}: cannot write"), room_for(3000):
+        if path.suffix in images.IMAGE_EXTENSIONS:
+            images.write_image(path, frames[0])
+        else:
+            images.write_animation(path, frames)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"earlier"]
 
 

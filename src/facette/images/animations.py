@@ -18,6 +18,7 @@ from facette.images.writing import (
     IMAGE_EXTENSIONS,
     check_quality,
     check_sides,
+    encoded,
     webp_options,
     write_image,
 )
@@ -66,7 +67,9 @@ def write_animation(
         elif extension == ".webp":
             _write_webp(file, pictures, float(fps), quality)
         else:
-            _save_all(file, _images(pictures), "PNG", duration=1000 / float(fps), compress_level=2)
+            file.write(
+                _looping(_images(pictures), "PNG", duration=1000 / float(fps), compress_level=2)
+            )
 
 
 def numbered(pattern: PathLike, number: int) -> Path:
@@ -102,8 +105,8 @@ def _durations(count: int, fps: float, tick: int) -> list[int]:
     return (np.diff(starts) * tick).tolist()
 
 
-def _save_all(file: BinaryIO, images: "list[Image]", format: str, **options: Any) -> None:
-    images[0].save(file, format, save_all=True, append_images=images[1:], loop=0, **options)
+def _looping(images: "list[Image]", format: str, **options: Any) -> memoryview:
+    return encoded(images[0], format, save_all=True, append_images=images[1:], loop=0, **options)
 
 
 def _images(pictures: Iterator[np.ndarray]) -> "list[Image]":
@@ -118,13 +121,11 @@ def _write_webp(
     images = _images(pictures)
     durations = _durations(len(images), fps, tick=1)
     options = webp_options(quality)
-    _save_all(file, images, "WEBP", duration=durations, background=(0, 0, 0, 0), **options)
+    data = _looping(images, "WEBP", duration=durations, background=(0, 0, 0, 0), **options)
     # libwebp crops clear borders, and calls the whole file opaque if what remains is.
-    file.seek(12)
-    header = file.read(9)
-    if header.startswith(b"VP8X") and np.asarray(images[0])[..., 3].min() == 0:
-        file.seek(20)
-        file.write(bytes([header[8] | _WEBP_HAS_ALPHA]))
+    if bytes(data[12:16]) == b"VP8X" and np.asarray(images[0])[..., 3].min() == 0:
+        data[20] |= _WEBP_HAS_ALPHA
+    file.write(data)
 
 
 def _write_gif(file: BinaryIO, pictures: Iterator[np.ndarray], fps: float) -> None:
@@ -143,7 +144,7 @@ def _write_gif(file: BinaryIO, pictures: Iterator[np.ndarray], fps: float) -> No
     # Without disposal, earlier frames would show through the clear pixels of later ones.
     options = {"transparency": _GIF_CLEAR_INDEX, "disposal": 2} if has_clear else {}
     durations = _durations(len(images), fps / step, tick=10)
-    _save_all(file, images, "GIF", duration=durations, optimize=False, **options)
+    file.write(_looping(images, "GIF", duration=durations, optimize=False, **options))
 
 
 class _Palette:

@@ -36,7 +36,7 @@ def whole_file(path: PathLike) -> Iterator[BinaryIO]:
         target = Path(os.path.realpath(path))
         temporary = target.with_name(f".facette-{os.urandom(6).hex()}.part")
         try:
-            with temporary.open("x+b") as file:
+            with temporary.open("xb") as file:
                 yield file
             with suppress(OSError):  # there may be no earlier file, or no permissions to keep
                 temporary.chmod(target.stat().st_mode & 0o777)

@@ -1,9 +1,10 @@
 """Arrays to picture and data files. The extension picks the format."""
 
+import io
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +13,9 @@ from facette.errors import Error, FileError
 from facette.images.files import PathLike, check_destination, whole_file
 from facette.images.pixels import as_pixels, as_rgba, over_white
 from facette.images.png import write_png
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 IMAGE_EXTENSIONS = (".png", ".jpg", ".jpeg", ".webp", ".npy")
 
@@ -77,4 +81,11 @@ def _save(file: BinaryIO, pixels: np.ndarray, plugin: str, **options: Any) -> No
     from PIL import Image
 
     import_module(f"PIL.{plugin}ImagePlugin")  # or Pillow would import every plugin to find it
-    Image.fromarray(pixels).save(file, plugin.upper(), **options)
+    file.write(encoded(Image.fromarray(pixels), plugin.upper(), **options))
+
+
+def encoded(image: "Image", format: str, **options: Any) -> memoryview:
+    """A file's bytes. Given a real file, Pillow does not notice a write that stops short."""
+    memory = io.BytesIO()
+    image.save(memory, format, **options)
+    return memory.getbuffer()

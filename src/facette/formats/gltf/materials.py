@@ -50,11 +50,9 @@ class Materials:
 
         # Glass that is drawn opaque hides what it covers, such as a clock's face.
         glass = material.extension("KHR_materials_transmission")
-        if "transmissionTexture" not in glass and "metallicRoughnessTexture" not in (
-            material.record("pbrMetallicRoughness")
-        ):
-            transmitted = glass.fraction("transmissionFactor", 0) * (1 - settings["metallic"])
-            if transmitted and settings["alpha_mode"] == "opaque":
+        if settings["alpha_mode"] == "opaque" and "transmissionTexture" not in glass:
+            metallic = 0 if settings.get("metallic_roughness_map") else settings["metallic"]
+            if transmitted := glass.fraction("transmissionFactor", 0) * (1 - metallic):
                 settings |= {"alpha_mode": "blend", "opacity": 1 - _GLASS_CLARITY * transmitted}
 
         normal, occlusion = material.record("normalTexture"), material.record("occlusionTexture")
