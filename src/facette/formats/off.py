@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from facette.formats.indexed import checked_polygons, flipped_uvs, guess_colors, select
+from facette.formats.meshes import checked_polygons, flipped_uvs, guess_colors, refuse_utf16, select
 from facette.formats.source import Source
 from facette.formats.text import Rows
 from facette.scene.checks import frozen
@@ -15,13 +15,14 @@ from facette.scene.scene import Scene
 # The keyword is optional, and ModelNet's files have the counts directly behind it.
 _HEADER = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s|#[^\r\n]*+)*+"
-    rb"(?:(?P<flags>[A-Z4]{0,6})OFF[ \t]*(?P<binary>BINARY)?|(?=\d)|(?=\xff\xfe|\xfe\xff))",
+    rb"(?:(?P<flags>[A-Z4]{0,6})OFF[ \t]*(?P<binary>BINARY)?|(?=\d))",
     re.IGNORECASE,
 )
 _UNCOLORED_FACE = 0.8
 
 
 def read(source: Source) -> Scene:
+    refuse_utf16(source)
     header = _HEADER.match(source.read(1 << 20))
     if header is None:
         raise source.error('the file does not start with "OFF"')

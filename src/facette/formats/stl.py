@@ -1,9 +1,11 @@
 """STL, binary and ASCII. Facet normals are often wrong, so the winding decides."""
 
+import re
 from typing import Any
 
 import numpy as np
 
+from facette.formats.meshes import printable
 from facette.formats.source import Source
 from facette.scene.checks import frozen
 from facette.scene.mesh import Mesh
@@ -15,18 +17,17 @@ _FACET = np.dtype([("normal", "V12"), ("corners", "V36"), ("attribute", "<u2")])
 _BATCH = 1 << 12
 # STL mostly holds finely divided CAD parts, whose 30 degree chamfers are to stay sharp.
 _CREASE_ANGLE = 30
+# Binary headers may start with "solid" too, but then a zero byte follows, in the count at least.
+_TEXT = re.compile(rb"(?i)facet\s+normal|\A[^\0]*solid[^\0]*\Z|\A\xff\xfe|\A\xfe\xff")
 
 
 def read(source: Source) -> Scene:
     head = source.read(512)
     count = int.from_bytes(head[80:_HEADER_BYTES], "little")
-    # Binary headers may start with "solid" too, but a facet count has a zero byte.
-    binary = source.size == _HEADER_BYTES + count * _FACET.itemsize or b"\0" in head[80:84]
-    utf16 = head.startswith((b"\xff\xfe", b"\xfe\xff"))
-    if (binary and not utf16) or not (utf16 or b"solid" in head.lower()):
-        meshes = [_read_binary(source, head[:80], count)]
-    else:
+    if source.size != _HEADER_BYTES + count * _FACET.itemsize and _TEXT.search(head):
         meshes = _read_text(source)
+    else:
+        meshes = [_read_binary(source, head[:80], count)]
     return Scene(meshes, up="z", name=source.stem)
 
 
@@ -106,7 +107,7 @@ def _read_text(source: Source) -> list[Mesh]:
     if not closed or vertex_count != facet_start:
         raise source.error('the file ends before "endsolid"; it is truncated, or is not STL')
 
-    names = [name or source.stem for name, _ in solids] or [source.stem]
+    names = [printable(name) or source.stem for name, _ in solids] or [source.stem]
     parts = np.split(frozen(np.concatenate(blocks)), [start for _, start in solids[1:]])
     return [
         Mesh(part, crease_angle=_CREASE_ANGLE, name=name)

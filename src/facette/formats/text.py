@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from facette.errors import FileError
+from facette.formats.meshes import refuse_utf16
 from facette.formats.scanner import Scanned, keyword, scan_block
 from facette.formats.source import Source
 from facette.geometry.polygons import ranges
@@ -19,6 +20,7 @@ BOM = b"\xef\xbb\xbf"
 
 # Bytes scanned at a time: what comes of them stays in cache, and is dropped before the next.
 _BLOCK = 1 << 19
+MAX_LINE_BYTES = 1 << 28
 _LINE = re.compile(rb"(?:\\[ \t]*(?:\r\n|\r|\n)|[^\r\n])*+")
 _CONTINUATION = re.compile(rb"\\[ \t]*(?:\r\n|\r|\n)")
 
@@ -127,10 +129,8 @@ class Lines:
 
 def scan(source: Source, origin: int = 0) -> Iterator[Lines]:
     """The file from byte `origin` on, a block at a time."""
-    head = source.read(3)
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise source.error("the text is UTF-16; save it as UTF-8")
-    if origin == 0 and head == BOM:
+    refuse_utf16(source)
+    if origin == 0 and source.read(len(BOM)) == BOM:
         origin = len(BOM)
     size = _BLOCK
     while origin < source.size:
@@ -144,6 +144,8 @@ def scan(source: Source, origin: int = 0) -> Iterator[Lines]:
             return
         origin += used
         size = _BLOCK if used else 2 * size
+        if size > MAX_LINE_BYTES:
+            raise error_at(source, origin, f"the line passes the limit of {MAX_LINE_BYTES:,} bytes")
 
 
 @dataclass

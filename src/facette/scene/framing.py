@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facette.errors import Error
 from facette.scene import checks
 from facette.scene.camera import Camera, Size, field_of_view, orbit_axes, view_matrix
 from facette.scene.node import Member
@@ -122,6 +123,8 @@ class _Shot:
         low, high = (corners.min(0), corners.max(0)) if len(corners) else np.zeros((2, 3))
         self.center = low / 2 + high / 2
         self.radius = math.dist(low, high) / 2
+        if self.radius > 1e300:
+            raise Error("the scene is too large to frame: its coordinates pass 1e300")
         # Half of the picture inside the margins, across and up, where the whole is 2 high.
         self.extent = (1 - 2 * self.margin) * np.array([self.size[0] / self.size[1], 1])
         self.slopes = self.extent * math.tan(math.radians(self.fov) / 2)
@@ -160,6 +163,6 @@ class _Shot:
             # The other way there is room to spare. To centre the subject, narrow the pyramid
             # towards the box until it is tight from this distance too.
             slack = np.maximum(distance * self.slopes - spread, 0)
-            middle = apex + (middle - apex) * slack / np.maximum(half + slack, 1e-300)
+            middle = apex + (middle - apex) * (slack / np.maximum(half + slack, 1e-300))
         eye = self.center + np.append(middle, distance) @ axes
         return Camera(view_matrix(axes, eye), fov=self.fov, height=height, size=self.size)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from facette.formats.indexed import path_segments
+from facette.formats.meshes import alike, path_segments, printable
 from facette.formats.obj.mtl import Library
 from facette.formats.obj.statements import Contents, Elements, parse
 from facette.formats.source import Source
@@ -41,7 +41,7 @@ def read(source: Source) -> Scene:
             settings["faces"] = corners[path_segments(elements.sizes)]
         else:
             settings["faces"] = corners[:, None]
-        meshes.append(Mesh(kind=kind, name=name or source.stem, **settings))
+        meshes.append(Mesh(kind=kind, name=printable(name) or source.stem, **settings))
     return Scene(meshes, name=source.stem)
 
 
@@ -64,8 +64,7 @@ def _by_part(elements: Elements) -> Iterator[tuple[int, Elements]]:
         yield int(parts[0]), elements
         return
     starts = np.cumsum(sizes, dtype=np.int64) - sizes
-    order = np.argsort(parts, kind="stable")
-    for chosen in np.split(order, np.flatnonzero(np.diff(parts[order])) + 1):
+    for chosen in alike(parts):
         corners = ranges(starts[chosen], sizes[chosen])
         indices = [None if column is None else column[corners] for column in elements.indices]
         own_smoothing = None if smoothing is None else smoothing[chosen]

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from facette.formats.meshes import printable
 from facette.formats.obj import maps
 from facette.formats.source import Source
 from facette.formats.text import BOM, decode
 from facette.scene.material import PBR, BlinnPhong, Material
 from facette.scene.texture import Texture
 
-_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d+)?"
 _OPTION = re.compile(
     rf"-(?:(o|s|t|mm|bm|boost|texres)((?:\s+{_NUMBER}(?=\s)){{1,3}})"
     r"|(blendu|blendv|cc|clamp|imfchan|type|colorspace)\s+(\S+))\s+",
@@ -83,7 +84,7 @@ class _Definition:
 
         base, glow = texture("map_kd"), texture("map_ke")
         settings: dict[str, Any] = {
-            "name": self.name,
+            "name": printable(self.name),
             "color": self._tint("kd", base, _UNSET_COLOR),
             "texture": maps.with_opacity(base, texture("map_d")),
             "opacity": self._opacity(),

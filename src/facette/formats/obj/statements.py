@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facette.formats.indexed import flipped_uvs, guess_colors
+from facette.formats.meshes import flipped_uvs, guess_colors
 from facette.formats.scanner import keyword
 from facette.formats.source import Source
 from facette.formats.text import Lines, error_at, scan

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from facette.formats.indexed import (
+from facette.formats.meshes import (
+    alike,
     checked_polygons,
     flipped_uvs,
     guess_colors,
@@ -120,27 +121,40 @@ def _face_meshes(
 ) -> Iterator[Mesh]:
     """A mesh for each texture that the faces use."""
     polygons = checked_polygons(*_indices(source, table), len(settings["vertices"]), table.error)
-    if "texcoord" in table.lists:
-        polygons, settings = _with_corner_uvs(polygons, *table.lists["texcoord"], settings)
-    colors = _color_settings(settings["vertex_colors"], _colors(table))
+    settings = settings | _color_settings(settings["vertex_colors"], _colors(table))
+    uvs = _corner_uvs(polygons, *table.lists["texcoord"]) if "texcoord" in table.lists else None
 
-    whole = polygons.sizes >= 3
-    if not whole.all():
-        source.warn("faces with fewer than 3 corners are left out")
-    numbers = table.scalars.get("texnumber") if len(textures) > 1 else None
-    if numbers is not None:
-        numbers = np.where(np.isin(numbers, np.arange(len(textures))), numbers, -1)
-    for number in [0] if numbers is None else np.unique(numbers).astype(int).tolist():
-        own, faces = settings | colors, polygons
-        wanted = whole if numbers is None else whole & (numbers == number)
-        if not wanted.all():
-            faces = select(polygons, np.flatnonzero(wanted))
+    for number, chosen in _by_texture(source, table, polygons, len(textures)):
+        own, faces, own_uvs = dict(settings), polygons, uvs
+        if chosen is not None:
+            faces = select(polygons, chosen)
+            own_uvs = None if uvs is None else uvs[polygons.corners(chosen)]
             if "face_colors" in own:
-                own["face_colors"] = own["face_colors"][wanted]
+                own["face_colors"] = own["face_colors"][chosen]
+        if chosen is not None or uvs is not None:
+            faces, own = _with_own_vertices(faces, own_uvs, own)
         if own["uvs"] is not None and (material := _material(source, textures, number)):
             # Colours beside a texture are a stand-in for it.
             own |= {"material": material, "vertex_colors": None, "face_colors": None}
         yield Mesh(faces=faces, **own)
+
+
+def _by_texture(
+    source: Source, table: Table, polygons: Polygons, texture_count: int
+) -> list[tuple[int, np.ndarray | None]]:
+    """Each texture's number, or -1, and the faces that show it; None stands for all faces."""
+    whole = None
+    if polygons.sizes.min() < 3:
+        source.warn("faces with fewer than 3 corners are left out")
+        whole = np.flatnonzero(polygons.sizes >= 3)
+        if not whole.size:
+            return []
+    if texture_count < 2 or "texnumber" not in table.scalars:
+        return [(0, whole)]
+    numbers = table.scalars["texnumber"]
+    numbers = np.where((numbers >= 0) & (numbers < texture_count), numbers, np.int64(-1))
+    whole = np.arange(len(polygons)) if whole is None else whole
+    return [(int(numbers[whole[same[0]]]), whole[same]) for same in alike(numbers[whole])]
 
 
 def _material(source: Source, textures: list[str], number: int) -> Material | None:
@@ -148,23 +162,31 @@ def _material(source: Source, textures: list[str], number: int) -> Material | No
     return None if pixels is None else BlinnPhong(texture=pixels, specular="black")
 
 
-def _with_corner_uvs(
-    polygons: Polygons, items: np.ndarray, sizes: np.ndarray, settings: dict[str, Any]
-) -> tuple[Polygons, dict[str, Any]]:
-    """Vertices split by the UVs that faces give their corners. A face may give none."""
-    from facette.geometry.welding import distinct_rows
-
+def _corner_uvs(polygons: Polygons, items: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """The UV at each corner, from a list for each face. A face may give none."""
     mapped = sizes == 2 * polygons.sizes
     uvs = np.zeros((len(polygons.indices), 2), np.float32)
     given = items.reshape(-1)[np.repeat(mapped, sizes)].reshape(-1, 2)
     uvs[np.repeat(mapped, polygons.sizes)] = flipped_uvs(given)
-    firsts, ids = distinct_rows(np.column_stack([polygons.indices, uvs.view(np.int32)]))
-    sources = polygons.indices[firsts]
-    split = {
-        name: frozen(value[sources]) if isinstance(value, np.ndarray) else value
-        for name, value in settings.items()
+    return uvs
+
+
+def _with_own_vertices(
+    polygons: Polygons, corner_uvs: np.ndarray | None, settings: dict[str, Any]
+) -> tuple[Polygons, dict[str, Any]]:
+    """Only the vertices that the polygons use, split where their corners differ in UV."""
+    from facette.geometry.welding import distinct_rows
+
+    keys = [polygons.indices] + ([] if corner_uvs is None else [corner_uvs.view(np.int32)])
+    firsts, ids = distinct_rows(np.column_stack(keys))
+    own = {
+        name: frozen(settings[name][polygons.indices[firsts]])
+        for name in ("vertices", "normals", "uvs", "vertex_colors")
+        if settings[name] is not None
     }
-    return Polygons(frozen(ids), polygons.sizes), split | {"uvs": frozen(uvs[firsts])}
+    if corner_uvs is not None:
+        own["uvs"] = frozen(corner_uvs[firsts])
+    return Polygons(frozen(ids), polygons.sizes), settings | own
 
 
 def _strips(source: Source, table: Table, vertex_count: int) -> Polygons:

@@ -84,9 +84,9 @@ def _read_even_rows(data: np.ndarray, table: Table) -> int | None:
         size, size_at = 1, stride
         if size_type is not None:
             stride += size_type.itemsize
-            size = int(data[size_at:stride].view(size_type)[0]) if stride <= len(data) else -1
-        if size < 0:
-            return None
+            if stride > len(data):
+                return None
+            size = int(data[size_at:stride].view(size_type)[0])
         layout.append((name, item_type, size_type, size, size_at, stride))
         stride += size * item_type.itemsize
     if stride * length > len(data):

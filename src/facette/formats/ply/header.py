@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facette.formats.meshes import printable, refuse_utf16
 from facette.formats.source import Source
 
 _MAX_HEADER_BYTES = 1 << 20
@@ -51,8 +52,7 @@ class Header:
 
 def read_header(source: Source) -> Header:
     head = source.read(4096)
-    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise source.error("the text is UTF-16; save it as UTF-8")
+    refuse_utf16(source)
     if not re.match(rb"(?i)(\xef\xbb\xbf)?\s*ply\s", head):
         raise source.error('the file does not start with "ply"')
     if not _END.search(head[:-2]):
@@ -67,7 +67,7 @@ def read_header(source: Source) -> Header:
     header = Header(end.end() + 1 + crlf)
     has_format = False
     for number, line in enumerate(lines.splitlines(), 1):
-        text = line.decode(errors="surrogateescape")
+        text = line.decode(errors="surrogateescape").replace("\0", " ")
         try:
             has_format |= _apply(text, header) == "format"
         except (KeyError, ValueError, IndexError):
@@ -86,17 +86,20 @@ def _apply(line: str, header: Header) -> str:
         name, length = rest[:2]
         if int(length) < 0:
             raise ValueError(length)
-        header.elements.append(Element(name, int(length), []))
+        header.elements.append(Element(printable(name), int(length), []))
     elif word == "property":
-        is_list = rest[0] == "list"
-        names = rest[1:3] if is_list else rest[:1]
-        types = [np.dtype((header.byte_order or "=") + _TYPES[name]) for name in names]
-        if is_list and types[0].kind == "f":
-            raise ValueError(names[0])
-        name = rest[3 if is_list else 1]
-        header.elements[-1].properties.append(
-            Property(name, types[-1], types[0] if is_list else None)
-        )
+        header.elements[-1].properties.append(_property(rest, header.byte_order or "="))
     elif word == "comment" and rest[1:] and rest[0] == "texturefile":
         header.textures.append(line.split(maxsplit=2)[2].strip())
     return word
+
+
+def _property(words: list[str], byte_order: str) -> Property:
+    if words[0] != "list":
+        return Property(words[1], np.dtype(byte_order + _TYPES[words[0]]), None)
+    size_type, item_type = _TYPES[words[1]], _TYPES[words[2]]
+    if size_type[0] == "f":
+        raise ValueError(size_type)
+    # Read as unsigned, a negative size is one that runs past the end of the file.
+    unsigned = np.dtype(f"{byte_order}u{size_type[1]}")
+    return Property(words[3], np.dtype(byte_order + item_type), unsigned)

@@ -1,10 +1,11 @@
-"""What the formats that list vertices, and then faces by index, have in common."""
+"""What the readers of plain meshes (OBJ, OFF, PLY and STL) have in common."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from facette.errors import FileError
+from facette.formats.source import Source
 from facette.geometry.polygons import Polygons, ranges
 from facette.scene.checks import frozen
 
@@ -33,6 +34,22 @@ def checked_polygons(
 
 def select(polygons: Polygons, chosen: np.ndarray) -> Polygons:
     return Polygons(polygons.indices[polygons.corners(chosen)], polygons.sizes[chosen])
+
+
+def alike(labels: np.ndarray) -> list[np.ndarray]:
+    """The positions of each distinct label, from the lowest label up."""
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+
+
+def refuse_utf16(source: Source) -> None:
+    if source.read(2) in (b"\xff\xfe", b"\xfe\xff"):
+        raise source.error("the text is UTF-16; save it as UTF-8")
+
+
+def printable(name: str) -> str:
+    """A name from a file, without the bytes that are not UTF-8."""
+    return name.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def path_segments(sizes: np.ndarray) -> np.ndarray:
