@@ -6,8 +6,13 @@ from typing import TYPE_CHECKING, Any
 from facette.errors import Error, FileError, ModelWarning, ShaderError
 
 if TYPE_CHECKING:
+    from facette.api.describe import describe
     from facette.api.load import load
+    from facette.api.render import render
+    from facette.api.series import Film, render_animation, render_sheet, render_turntable
     from facette.geometry.polygons import Polygons
+    from facette.jit import set_threads
+    from facette.raster.frame import Frame
     from facette.scene import shapes
     from facette.scene.animation import Animation, Channel
     from facette.scene.attributes import MorphTarget
@@ -40,6 +45,8 @@ __all__ = [
     "Environment",
     "Error",
     "FileError",
+    "Film",
+    "Frame",
     "Light",
     "Material",
     "Mesh",
@@ -54,7 +61,13 @@ __all__ = [
     "SpotLight",
     "Texture",
     "Unlit",
+    "describe",
     "load",
+    "render",
+    "render_animation",
+    "render_sheet",
+    "render_turntable",
+    "set_threads",
     "shapes",
 ]
 
@@ -68,6 +81,8 @@ _HOMES = {
     "Color": "facette.scene.color",
     "DirectionalLight": "facette.scene.light",
     "Environment": "facette.scene.light",
+    "Film": "facette.api.series",
+    "Frame": "facette.raster.frame",
     "Light": "facette.scene.light",
     "Material": "facette.scene.material",
     "Mesh": "facette.scene.mesh",
@@ -81,7 +96,13 @@ _HOMES = {
     "SpotLight": "facette.scene.light",
     "Texture": "facette.scene.texture",
     "Unlit": "facette.scene.material",
+    "describe": "facette.api.describe",
     "load": "facette.api.load",
+    "render": "facette.api.render",
+    "render_animation": "facette.api.series",
+    "render_sheet": "facette.api.series",
+    "render_turntable": "facette.api.series",
+    "set_threads": "facette.jit",
 }
 
 if not TYPE_CHECKING:

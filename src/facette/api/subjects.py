@@ -1,0 +1,57 @@
+"""What the calls that draw accept as a scene, a camera and a size."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from facette.errors import Error
+from facette.scene import checks, framing
+from facette.scene.camera import Camera, Size
+from facette.scene.mesh import Mesh
+from facette.scene.node import Node
+from facette.scene.scene import Scene, as_scene
+
+CameraLike = Camera | int | str | None
+
+FRAMING = ("view", "azimuth", "elevation", "up", "fov", "orthographic", "margin")
+"""The options of `Camera.fit`."""
+
+
+def scene_of(subject: Any) -> Scene:
+    """A scene, meshes or nodes, a path, an open file or a trimesh object as a Scene."""
+    if isinstance(subject, Scene | Mesh | Node | list | tuple):
+        return as_scene(subject)
+    from facette.api.load import load
+
+    return load(subject)
+
+
+def size_of(camera: CameraLike, size: Size | None) -> Size:
+    if size is not None:
+        return checks.image_size(size, "size")
+    return (isinstance(camera, Camera) and camera.size) or framing.DEFAULT_SIZE
+
+
+def check_framing(camera: CameraLike, options: Mapping[str, Any]) -> None:
+    for name in options:
+        if name not in FRAMING:
+            raise Error(f"there is no option {name!r}; those for framing are {', '.join(FRAMING)}")
+        if camera is not None:
+            raise Error(f"{name} is for automatic framing, so it cannot go with a camera")
+
+
+def camera_of(scene: Scene, camera: CameraLike, size: Size, options: Mapping[str, Any]) -> Camera:
+    """The given camera, one of the scene's own by index or name, or one that frames the scene."""
+    check_framing(camera, options)
+    if camera is None:
+        return framing.fit(scene, size, **options)
+    return camera if isinstance(camera, Camera) else _chosen(scene.cameras, camera)
+
+
+def _chosen(cameras: Sequence[Camera], choice: Any) -> Camera:
+    if not isinstance(choice, int | str):
+        raise Error(f"camera must be a Camera, an index or a name, not {type(choice).__name__}")
+    for index, camera in enumerate(cameras):
+        if choice in (index, camera.name):
+            return camera
+    listed = ", ".join(f"{index} {camera.name!r}" for index, camera in enumerate(cameras[:30]))
+    raise Error(f"there is no camera {choice!r}; the scene has {listed or 'none'}")

@@ -1,0 +1,210 @@
+"""Draw a model. The extension of OUT picks the format."""
+
+import argparse
+from typing import TYPE_CHECKING, Any
+
+from facette.cli import options
+from facette.cli.options import given
+from facette.errors import Error
+
+if TYPE_CHECKING:
+    from facette.scene.scene import Scene
+
+_SIZE = (800, 600)
+_ORBIT = ("view", "azimuth", "elevation", "margin")
+_LENS = ("up", "fov", "orthographic")
+
+# The options in each pair ask for different cameras, or for different kinds of result.
+_CONFLICTS = [
+    *((fixed, other) for fixed in ("eye", "camera") for other in (*_ORBIT, "turntable", "sheet")),
+    *(("camera", other) for other in ("eye", *_LENS)),
+    *(("sheet", other) for other in ("view", "azimuth", "elevation", "turntable", "play")),
+]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s MODEL -o OUT [options]"
+    options.add_model(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        required=True,
+        metavar="OUT",
+        help=".png, .jpg, .webp, .npy or .npz; for moving pictures .gif, .png, .webp, .mp4 or "
+        "a name such as %%04d.png",
+    )
+    options.add_threads(parser)
+
+    add = parser.add_argument_group("picture").add_argument
+    add("--size", type=options.size, metavar="WxH", help="(default: 800x600)")
+    add(
+        "--background",
+        type=options.color,
+        metavar="COLOR",
+        help="a CSS name, hex or R,G,B (default: transparent)",
+    )
+    add("--samples", type=int, choices=(1, 4), help="per pixel (default: 4)")
+    add("--quality", type=int, metavar="1-100", help="of JPEG, WebP and MP4")
+    add(
+        "--environment",
+        metavar="PICTURE",
+        help="light from a panorama (.hdr or any picture), or `studio`",
+    )
+
+    add = parser.add_argument_group("camera").add_argument
+    add(
+        "--view",
+        metavar="NAME",
+        help="three-quarter (default), front, back, left, right, top, bottom or iso",
+    )
+    add("--azimuth", type=float, metavar="DEGREES", help="to the right of the front")
+    add("--elevation", type=float, metavar="DEGREES", help="above the horizon")
+    add("--margin", type=float, metavar="SHARE", help="left free on each side (default: 0.05)")
+    add(
+        "--up",
+        type=options.direction,
+        metavar="AXIS",
+        help="such as z or -y (default: the format's)",
+    )
+    add("--fov", type=float, metavar="DEGREES", help="the vertical field of view")
+    add("--orthographic", action="store_const", const=True, help="no perspective")
+    add("--eye", type=options.vector, metavar="X,Y,Z", help="put the camera here")
+    add(
+        "--target",
+        type=options.vector,
+        metavar="X,Y,Z",
+        help="where it looks from --eye (default: the middle)",
+    )
+    add(
+        "--camera",
+        type=options.index_or_name,
+        metavar="NAME",
+        help="the file's own, by name or index",
+    )
+    add(
+        "--sheet",
+        type=options.names,
+        nargs="?",
+        const=[],
+        metavar="VIEW,...",
+        help="a contact sheet of views, each of --size (default: six of 400x300)",
+    )
+
+    add = parser.add_argument_group("motion").add_argument
+    add(
+        "--animation",
+        type=options.index_or_name,
+        metavar="NAME",
+        help="by name or index (default: the first)",
+    )
+    add("--time", type=float, metavar="SECONDS", help="the moment to show, or to play from")
+    add("--play", action="store_const", const=True, help="play the animation")
+    add("--turntable", action="store_const", const=True, help="go once around the model")
+    add("--frames", type=int, metavar="N", help="(default: 90 for a turn, or the whole animation)")
+    add("--fps", type=float, metavar="N", help="(default: 30)")
+
+    add = parser.add_argument_group("data").add_argument
+    add(
+        "--outputs",
+        type=options.names,
+        metavar="NAME,...",
+        help="color (default), depth, normal, object_id, face_id, triangle_id, barycentric; "
+        ".npz holds all, otherwise the others go to names such as OUT.depth.png",
+    )
+    add(
+        "--bits",
+        type=int,
+        choices=(8, 16),
+        default=8,
+        help="16 writes data to PNG as numbers, not as a picture to look at",
+    )
+    add(
+        "--depth-scale",
+        type=float,
+        metavar="N",
+        help="16-bit steps per unit of depth (default: 1000)",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from facette.api import series
+    from facette.api.render import render
+    from facette.images import is_frame_pattern
+    from facette.jit import set_threads
+
+    moving = _check(args)
+    set_threads(args.threads)
+    scene = options.load_model(args)
+    if args.environment is not None:
+        _light(scene, args.environment)
+    settings = given(args, "size", "samples", "background", "time", "animation", "outputs")
+    settings |= _camera(args, scene)
+    saving = given(args, "bits", "depth_scale", "quality")
+
+    if args.sheet is not None:
+        sheet = series.render_sheet(scene, args.sheet or series.SHEET_VIEWS, **settings)
+        sheet.save(args.output, **saving)
+        return
+    settings.setdefault("size", _SIZE)
+    if not moving:
+        render(scene, **settings).save_all(args.output, **saving)
+        return
+    settings |= given(args, "frames", "fps")
+    if args.turntable:
+        film = series.render_turntable(scene, play=bool(args.play), **settings)
+    else:
+        film = series.render_animation(scene, **settings)
+    if is_frame_pattern(args.output):
+        film.save_frames(args.output, progress=True, **saving)
+    else:
+        film.save(args.output, progress=True, quality=args.quality)
+
+
+def _check(args: argparse.Namespace) -> bool:
+    """Refuse what cannot work before the model is read. Returns whether the result moves."""
+    from pathlib import Path
+
+    from facette.images import ANIMATION_EXTENSIONS, check_destination, is_frame_pattern
+    from facette.images.writing import check_quality
+    from facette.raster.frame import FRAME_EXTENSIONS, check_format
+    from facette.raster.outputs import output_names
+
+    for pair in _CONFLICTS:
+        if len(given(args, *pair)) == 2:
+            raise Error("--{} cannot go with --{}".format(*pair))
+    if args.target is not None and args.eye is None:
+        raise Error("--target needs --eye")
+    check_quality(args.quality)
+
+    moving = bool(args.turntable or args.play)
+    is_film = Path(args.output).suffix.lower() in {*ANIMATION_EXTENSIONS} - {*FRAME_EXTENSIONS}
+    if not moving and (is_film or given(args, "frames", "fps")):
+        raise Error("for a moving picture, add --turntable or --play")
+    in_one_file = moving and not is_frame_pattern(args.output)
+    if in_one_file:
+        check_destination(args.output, ANIMATION_EXTENSIONS)
+    else:
+        check_format(args.output, args.bits)
+    several = len(output_names(args.outputs or "color")) > 1
+    if (in_one_file or args.sheet is not None) and (several or args.bits == 16):
+        raise Error("an animation or a sheet holds one output, as a picture to look at")
+    return moving
+
+
+def _camera(args: argparse.Namespace, scene: "Scene") -> dict[str, Any]:
+    from facette.scene.camera import Camera
+
+    if args.eye is None:
+        return given(args, "camera", *_ORBIT, *_LENS)
+    target = args.target
+    if target is None:
+        bounds = scene.at(args.time or 0.0, args.animation).bounds
+        target = (0, 0, 0) if bounds is None else bounds.mean(axis=0)
+    return {"camera": Camera.look_at(args.eye, target, **{"up": scene.up} | given(args, *_LENS))}
+
+
+def _light(scene: "Scene", picture: str) -> None:
+    from facette.images import read_linear_image
+    from facette.scene.light import Environment
+
+    scene.environment = Environment(None if picture == "studio" else read_linear_image(picture))

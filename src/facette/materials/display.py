@@ -1,0 +1,37 @@
+"""From linear light to the values of a picture."""
+
+from facette.shader import Vec3, clamp, max_, min_, sqrt, where
+
+# Khronos 2024, "PBR Neutral Tone Mapper Specification"
+_KNEE = 0.8 - 0.04
+_DESATURATION = 0.15
+
+# 1.055 * t ** (4 / 2.4) - 0.055 in powers of t, within 0.01 / 255 on the curved part of sRGB
+_SRGB_CURVE = (-0.06480106, 0.19781451, 1.11754433, -0.32903013, 0.07847235)
+
+
+def pbr_neutral(color: Vec3) -> Vec3:
+    """Khronos PBR Neutral: under even white light, a material shows its base colour."""
+    return compress_highlights(remove_sheen(color))
+
+
+def remove_sheen(color: Vec3) -> Vec3:
+    """Take off the 4% of white that a dielectric reflects, easing to nothing near black."""
+    lowest = min_(min_(color.r, color.g), min_(color.b, 0.08))
+    return color - (lowest - 6.25 * lowest * lowest)
+
+
+def compress_highlights(color: Vec3) -> Vec3:
+    """Bend what is brighter than the knee towards white, keeping its hue."""
+    peak = max_(max_(color.r, color.g), max_(color.b, _KNEE))
+    new_peak = 1 - (1 - _KNEE) ** 2 / (peak + (1 - 2 * _KNEE))
+    kept = 1 / (_DESATURATION * (peak - new_peak) + 1)
+    return color * (kept * new_peak / peak) + (1 - kept) * new_peak
+
+
+def encode_srgb(color: Vec3) -> Vec3:
+    """IEC 61966-2-1. Two square roots and a quartic cost a third of a power."""
+    color = clamp(color, 0, 1)
+    t = sqrt(sqrt(color))
+    a, b, c, d, e = _SRGB_CURVE
+    return where(color <= 0.0031308, 12.92 * color, a + t * (b + t * (c + t * (d + t * e))))

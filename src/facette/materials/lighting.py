@@ -1,0 +1,107 @@
+"""All the light in a scene: as uniforms, and as a shader sees it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from facette import gl
+from facette.materials import lamps, panorama, studio
+from facette.materials.lamps import Lamp, Lamps
+from facette.scene.camera import orbit_axes
+from facette.scene.light import AmbientLight, Environment, Light
+from facette.shader import Float, Vec3, dot, max_, mix, normalize, reflect, vec3
+
+_ENVIRONMENTS: dict[str, Any] = {"studio": studio, "panorama": panorama}
+
+_prefiltered: WeakKeyDictionary[Environment, tuple[np.ndarray, gl.Texture]] = WeakKeyDictionary()
+
+
+class LightingKind(NamedTuple):
+    """What about the lights changes a shader's code."""
+
+    environment: str | None
+    has_lamps: bool
+
+
+class Lighting:
+    """A scene's lights and environment. With neither, the studio follows the camera."""
+
+    def __init__(
+        self, lights: Sequence[Light], environment: Environment | None, up: np.ndarray
+    ) -> None:
+        punctual = [light for light in lights if isinstance(light, Lamp)]
+        self._lamps = Lamps(punctual) if punctual else None
+        self._follows_camera = not lights and environment is None
+
+        ambient = np.zeros(3)
+        for light in lights:
+            if isinstance(light, AmbientLight):
+                ambient += np.multiply(light.color.linear[:3], light.intensity)
+        self._uniforms: dict[str, Any] = {"ambient": ambient}
+
+        name = "studio" if self._follows_camera else None
+        if environment is not None:
+            name, self._uniforms["environment"] = _placed(environment, up)
+        self.kind = LightingKind(name, bool(punctual))
+
+    def uniforms(self, eye: np.ndarray, view_from_world: np.ndarray) -> dict[str, Any]:
+        """For a camera at `eye` with the given 3x3 rotation."""
+        uniforms = dict(self._uniforms)
+        if self._follows_camera:
+            uniforms["environment"] = studio.uniforms(view_from_world, 1.0)
+        if self._lamps is not None:
+            uniforms["lamps"] = self._lamps.uniforms(eye)
+        return uniforms
+
+
+def _placed(environment: Environment, up: np.ndarray) -> tuple[str, dict[str, Any]]:
+    axes, pixels = orbit_axes(environment.rotation, 0, up), environment.pixels
+    if pixels is None:
+        return "studio", studio.uniforms(axes, environment.intensity)
+    known = _prefiltered.get(environment)
+    if known is None or known[0] is not pixels:
+        known = _prefiltered[environment] = pixels, panorama.prefiltered(pixels)
+    return "panorama", panorama.uniforms(known[1], axes, environment.intensity)
+
+
+class Lights:
+    """The light that reaches one point of a surface, inside a fragment shader."""
+
+    def __init__(self, kind: LightingKind, uniforms: Any, position: Vec3) -> None:
+        self._kind, self._uniforms, self._position = kind, uniforms, position
+
+    def diffuse(self, normal: Vec3) -> Vec3:
+        """The light from the surroundings that a white matt surface sends back."""
+        light = self._uniforms.ambient
+        if self._kind.environment is None:
+            return light
+        environment = _ENVIRONMENTS[self._kind.environment]
+        return light + environment.diffuse_light(self._uniforms.environment, normal)
+
+    def specular(self, normal: Vec3, to_eye: Vec3, roughness: Float) -> Vec3:
+        """The light from the surroundings that a white metal sends to the eye."""
+        light = self._uniforms.ambient
+        if self._kind.environment is None:
+            return light
+        environment = _ENVIRONMENTS[self._kind.environment]
+        direction = dominant_direction(normal, to_eye, roughness)
+        return light + environment.specular_light(self._uniforms.environment, direction, roughness)
+
+    def direct(self, normal: Vec3, brdf: Callable[[Vec3], Vec3]) -> Vec3:
+        """The light from all lamps that is reflected by `brdf(to_light)`."""
+        total = vec3(0)
+        if self._kind.has_lamps:
+            for index in range(self._uniforms.lamps.count):
+                to_light, illuminance = lamps.arriving(self._uniforms.lamps, index, self._position)
+                total += brdf(to_light) * illuminance * max_(dot(normal, to_light), 0)
+        return total
+
+
+def dominant_direction(normal: Vec3, to_eye: Vec3, roughness: Float) -> Vec3:
+    """A rough surface reflects most from between the mirror direction and its normal.
+
+    Lagarde and de Rousiers 2014, "Moving Frostbite to Physically Based Rendering".
+    """
+    return normalize(mix(reflect(-to_eye, normal), normal, roughness**4))

@@ -1,0 +1,160 @@
+"""The built-in materials. Each has a surface function, and a function that gives its uniforms.
+
+A surface function takes a `Point`, the material's uniforms and the `Lights`, and returns linear
+RGB that is ready for display, with straight alpha. The raster layer wraps it in all that
+materials share: alpha modes, sRGB and the data outputs.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from facette.materials import brdf, display
+from facette.materials.lighting import Lights
+from facette.materials.maps import Maps
+from facette.scene.material import PBR, BlinnPhong, Lit, Material
+from facette.shader import Float, Vec3, Vec4, clamp, cross, dot, max_, mix, normalize, vec3, vec4
+
+# Below this, the highlight of a lamp is too narrow for float32 and for the pixel grid.
+_LEAST_ROUGHNESS = 0.05
+
+
+class Point(NamedTuple):
+    """A point of a surface. Directions are unit vectors along the world's axes."""
+
+    to_eye: Vec3
+    normal: Vec3
+    """On the viewer's side."""
+    tangent: Vec4 | None
+    """As in glTF, if the material has a normal map."""
+    color: Vec4
+    """The product of the material's and the mesh's plain colours, in linear light."""
+    maps: Maps
+
+
+def unlit(point: Point, material: Any, lights: Lights) -> Vec4:
+    return base_color(point)
+
+
+def blinn_phong(point: Point, material: Any, lights: Lights) -> Vec4:
+    base, normal = base_color(point), shading_normal(point, material)
+    specular = material.specular * point.maps.read("specular_map").rgb
+
+    def reflectance(to_light: Vec3) -> Vec3:
+        n_dot_h = dot(normal, normalize(to_light + point.to_eye))
+        return brdf.lambert(base.rgb + specular * brdf.blinn_highlight(n_dot_h, material.shininess))
+
+    color = base.rgb * lights.diffuse(normal)
+    color += specular * material.gloss * lights.specular(normal, point.to_eye, material.roughness)
+    color += lights.direct(normal, reflectance) + emission(point, material)
+    return vec4(display.compress_highlights(color), base.a)
+
+
+def metallic_roughness(point: Point, material: Any, lights: Lights) -> Vec4:
+    """The material of the glTF 2.0 specification, appendix B."""
+    base, normal = base_color(point), shading_normal(point, material)
+    factors = point.maps.read("metallic_roughness_map")
+    metallic, roughness = material.metallic * factors.b, material.roughness * factors.g
+    albedo = base.rgb * (1 - metallic)
+    head_on = mix(brdf.DIELECTRIC_REFLECTANCE, base.rgb, metallic)
+    n_dot_v = clamp(dot(normal, point.to_eye), 0, 1)
+
+    def reflectance(to_light: Vec3) -> Vec3:
+        halfway = normalize(to_light + point.to_eye + 1e-9 * normal)
+        n_dot_l, n_dot_h = (clamp(dot(normal, each), 0, 1) for each in (to_light, halfway))
+        v_dot_h = clamp(dot(point.to_eye, halfway), 0, 1)
+        alpha = max_(roughness, _LEAST_ROUGHNESS) ** 2
+        lobe = brdf.ggx_distribution(n_dot_h, alpha) * brdf.smith_visibility(
+            n_dot_v, n_dot_l, alpha
+        )
+        entering = 1 - brdf.schlick_fresnel(brdf.DIELECTRIC_REFLECTANCE, v_dot_h)
+        return brdf.lambert(albedo) * entering + brdf.schlick_fresnel(head_on, v_dot_h) * lobe
+
+    # Light from the surroundings is either reflected at the surface, or enters and is scattered.
+    split_sum = brdf.split_sum(n_dot_v, roughness)
+    entering = 1 - brdf.specular_albedo(brdf.DIELECTRIC_REFLECTANCE, split_sum)
+    reflected = lights.specular(normal, point.to_eye, roughness)
+    color = albedo * entering * lights.diffuse(normal)
+    color += brdf.specular_albedo(head_on, split_sum) * reflected
+    color *= occlusion(point, material)
+    color += lights.direct(normal, reflectance) + emission(point, material)
+    return vec4(display.pbr_neutral(color), base.a)
+
+
+def base_color(point: Point) -> Vec4:
+    return point.color * point.maps.read("texture")
+
+
+def emission(point: Point, material: Any) -> Vec3:
+    return material.emissive * point.maps.read("emissive_map").rgb
+
+
+def occlusion(point: Point, material: Any) -> Float:
+    return 1 + material.occlusion_strength * (point.maps.read("occlusion_map").r - 1)
+
+
+def shading_normal(point: Point, material: Any) -> Vec3:
+    """Mikkelsen 2008, "Simulation of Wrinkled Surfaces Revisited"."""
+    if point.tangent is None:
+        return point.normal
+    bump = (point.maps.read("normal_map").xyz * 2 - 1) * vec3(*[material.normal_scale] * 2, 1)
+    tangent, bitangent = point.tangent.xyz, cross(point.normal, point.tangent.xyz) * point.tangent.w
+    return normalize(bump.x * tangent + bump.y * bitangent + (bump.z + 1e-6) * point.normal)
+
+
+def _lit_uniforms(material: Lit) -> dict[str, Any]:
+    return {
+        "normal_scale": material.normal_scale,
+        "emissive": np.multiply(material.emissive.linear[:3], material.emissive_strength),
+    }
+
+
+def _blinn_phong_uniforms(material: BlinnPhong) -> dict[str, Any]:
+    return _lit_uniforms(material) | {
+        "specular": np.array(material.specular.linear[:3]),
+        "shininess": material.shininess,
+        # The lobe of like width (Walter et al. 2007) has alpha ** 2 = 2 / (shininess + 2).
+        "roughness": (2 / (material.shininess + 2)) ** 0.25,
+        # The highlight reflects about 8 / (shininess + 8) of even light. The bounds keep a dull
+        # material from looking hazy, and a softbox visible in a glossy one.
+        "gloss": min(max(8 / (material.shininess + 8), 0.1), 0.25),
+    }
+
+
+def _metallic_roughness_uniforms(material: PBR) -> dict[str, Any]:
+    return _lit_uniforms(material) | {
+        "metallic": material.metallic,
+        "roughness": material.roughness,
+        "occlusion_strength": material.occlusion_strength,
+    }
+
+
+class Model(NamedTuple):
+    """How one class of material is shaded."""
+
+    surface: Callable[[Point, Any, Lights], Vec4]
+    uniforms: Callable[[Any], dict[str, Any]]
+    slots: tuple[str, ...]
+    """The material's settings that hold the textures which `surface` reads."""
+    lit: bool
+
+
+_LIT_SLOTS = ("texture", "normal_map", "emissive_map")
+
+UNLIT = Model(unlit, lambda material: {}, ("texture",), lit=False)
+
+_MODELS = {
+    Material: UNLIT,
+    BlinnPhong: Model(blinn_phong, _blinn_phong_uniforms, (*_LIT_SLOTS, "specular_map"), lit=True),
+    PBR: Model(
+        metallic_roughness,
+        _metallic_roughness_uniforms,
+        (*_LIT_SLOTS, "metallic_roughness_map", "occlusion_map"),
+        lit=True,
+    ),
+}
+
+
+def model_of(material: Material) -> Model:
+    return next(_MODELS[kind] for kind in type(material).__mro__ if kind in _MODELS)

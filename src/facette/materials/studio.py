@@ -1,0 +1,48 @@
+"""The built-in environment: three round softboxes in a grey dome with a horizon.
+
+It is a formula and not a picture, so it needs no prefiltering and no texture look-up. It is
+colourless, so that one number serves all three channels.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from facette.geometry.transforms import normalized
+from facette.shader import Float, Vec3, dot, max_
+
+# Where the key, fill and rim lights are, and then the zenith. X is right, Y up and Z the front.
+_AXES = normalized(np.array([[-0.55, 0.52, 0.65], [0.85, 0.1, 0.5], [0.35, 0.6, -0.7], [0, 1, 0]]))
+
+# What each softbox adds to a white matt surface that faces it. With the dome, a surface that faces
+# the front receives about 0.9, and so shows nearly its own colour.
+_STRENGTHS = (0.72, 0.22, 0.3)
+
+# The dome is brightest just above the horizon and darkest just below, as chrome is painted.
+_DOME, _HORIZON_STEP, _FADE = 0.32, 0.22, 0.1
+
+_SOFTBOX_SIZE = 0.18  # 1 - cos(35 degrees), where its light ends
+
+
+def uniforms(studio_from_world: np.ndarray, intensity: float) -> dict[str, Any]:
+    return {"axes": _AXES @ studio_from_world, "intensity": intensity}
+
+
+def diffuse_light(studio: Any, normal: Vec3) -> Float:
+    """What a white matt surface sends back."""
+    cosines = studio.axes @ normal
+    dome = _DOME + (_HORIZON_STEP - _FADE) * cosines.w
+    return (dome + dot(max_(cosines.xyz, 0), _STRENGTHS)) * studio.intensity
+
+
+def specular_light(studio: Any, direction: Vec3, roughness: Float) -> Float:
+    """The light from around a direction. At roughness 1 it is close to `diffuse_light`."""
+    cosines = studio.axes @ direction
+    alpha = roughness * roughness
+    horizon = cosines.w / (abs(cosines.w) * (1 - alpha) + 0.02 + alpha)
+    dome = _DOME + _HORIZON_STEP * horizon - _FADE * cosines.w
+
+    # A spot that falls off as a fourth power of the cosine covers 2/5 pi / sharpness steradians.
+    sharpness = 1 / (_SOFTBOX_SIZE + 2.3 * alpha)
+    spots = max_(1 + (cosines.xyz - 1) * sharpness, 0)
+    return (dome + dot(spots**4, _STRENGTHS) * (2.5 * sharpness)) * studio.intensity

@@ -1,0 +1,117 @@
+"""The result of a render."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from facette.errors import Error
+from facette.images.files import PathLike, check_destination
+from facette.images.writing import IMAGE_EXTENSIONS, write_arrays, write_image
+from facette.raster import pictures
+from facette.raster.outputs import output_names
+from facette.scene.camera import Camera
+
+FRAME_EXTENSIONS = (*IMAGE_EXTENSIONS, ".npz")
+
+
+def _output(name: str, description: str) -> Any:
+    return property(lambda frame: frame[name], doc=description)
+
+
+class Frame:
+    """The outputs of a render, as arrays of (height, width, ...) with row 0 on top.
+
+    All but `color` describe the nearest surface at the centre of each pixel.
+    """
+
+    color: np.ndarray = _output("color", "uint8 sRGB RGBA with straight alpha.")
+    depth: np.ndarray = _output("depth", "float32 distance along the view axis, or inf.")
+    normal: np.ndarray = _output("normal", "float32 unit normals in the world, facing the viewer.")
+    object_id: np.ndarray = _output("object_id", "int32 indices into `scene.objects`, or -1.")
+    face_id: np.ndarray = _output("face_id", "int32 indices into the mesh's faces, or -1.")
+    triangle_id: np.ndarray = _output("triangle_id", "int32 indices into `mesh.primitives`, or -1.")
+    barycentric: np.ndarray = _output("barycentric", "float32 weights of that triangle's corners.")
+
+    def __init__(self, arrays: Mapping[str, np.ndarray], camera: Camera | None = None) -> None:
+        self._arrays = dict(arrays)
+        self.camera = camera
+        """The camera that took it, or None for a sheet of several views."""
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return tuple(self._arrays)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        height, width = self[self.outputs[0]].shape[:2]
+        return width, height
+
+    def __getitem__(self, output: str) -> np.ndarray:
+        if output not in self._arrays:
+            needed = output_names([*self._arrays, output])
+            raise Error(f"this frame has no {output}; render it with outputs={needed}")
+        return self._arrays[output]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        """The colour, or else the first output."""
+        return np.array(self[self.outputs[0]], dtype, copy=copy)
+
+    def picture(self, output: str | None = None) -> np.ndarray:
+        """An output in a form to look at, as uint8 RGBA. By default, the colour or the first."""
+        output = output or self.outputs[0]
+        return pictures.viewable(output, self[output])
+
+    def save(
+        self,
+        path: PathLike,
+        output: str | None = None,
+        *,
+        bits: int = 8,
+        depth_scale: float = 1000.0,
+        quality: int | None = None,
+    ) -> None:
+        """Write one output, by default the colour, or with .npz all of them.
+
+        .npy and .npz hold the arrays as they are; .png, .jpg and .webp hold `picture(output)`.
+
+        Args:
+            bits: 16 writes data to a PNG as numbers: depth times `depth_scale`, ids plus 1,
+                normals from -1 to 1 and weights from 0 to 1 over the range; 0 on the background.
+            quality: from 1 to 100, for JPEG and WebP.
+        """
+        extension = check_format(path, bits)
+        if extension == ".npz":
+            write_arrays(
+                path, {name: self[name] for name in ([output] if output else self.outputs)}
+            )
+            return
+        output = output or self.outputs[0]
+        if extension == ".npy":
+            write_image(path, self[output])
+        elif bits == 16 and output != "color":
+            write_image(path, pictures.sixteen_bit(output, self[output], depth_scale))
+        else:
+            write_image(path, self.picture(output), quality=quality)
+
+    def save_all(self, path: PathLike, **options: Any) -> None:
+        """`save` every output: the first as `part.png`, say, and the next as `part.depth.png`."""
+        self.save(path, **options)
+        path = Path(path)
+        for output in () if path.suffix.lower() == ".npz" else self.outputs[1:]:
+            self.save(path.with_suffix(f".{output}{path.suffix}"), output, **options)
+
+    def __repr__(self) -> str:
+        width, height = self.size
+        return f"<Frame {width}x{height}: {', '.join(self.outputs)}>"
+
+
+def check_format(path: PathLike, bits: int) -> str:
+    """The extension of a path to which a frame can be saved."""
+    extension = check_destination(path, FRAME_EXTENSIONS)
+    if bits not in (8, 16):
+        raise Error(f"bits must be 8 or 16, not {bits!r}")
+    if bits == 16 and extension != ".png":
+        raise Error(f"{path}: only .png holds 16 bits")
+    return extension

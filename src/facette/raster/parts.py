@@ -1,0 +1,159 @@
+"""A mesh and its material made ready to draw, wherever it is placed."""
+
+import warnings
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from facette import gl
+from facette.errors import ModelWarning
+from facette.materials import maps
+from facette.materials.lighting import LightingKind
+from facette.materials.models import UNLIT, model_of
+from facette.raster.buffers import Buffers, centre
+from facette.raster.deformation import pose_uniforms
+from facette.raster.passes import Draw
+from facette.raster.shaders import Variant, program
+from facette.scene.checks import Editable
+from facette.scene.material import PBR, Material
+from facette.scene.mesh import Mesh
+from facette.scene.skin import Deformation
+
+# For meshes with no material. The greys show on both white and dark pages.
+_TINTED = PBR(roughness=0.45)
+_PLAIN_SURFACE = PBR((172, 184, 200), roughness=0.45)
+_PLAIN_LINES = PBR((112, 128, 152), roughness=0.45)
+
+_LINE_WIDTH = 1.5
+
+
+class Needs(NamedTuple):
+    """What about a frame decides how its meshes are prepared."""
+
+    lighting: LightingKind | None
+    """None if no colour is asked for."""
+    normals: bool
+    face_ids: bool
+
+
+class Part:
+    """A draw of a mesh that lacks only its placements and its pose."""
+
+    def __init__(self, mesh: Mesh, needs: Needs, skinned: bool) -> None:
+        material = _material(mesh)
+        model = model_of(material)
+        normals = _source_of_normals(mesh, skinned)
+        if needs.lighting is None or normals is None:
+            model = UNLIT
+        if not (model.lit or needs.normals):
+            normals = None
+
+        textures = _usable_textures(mesh, material, model.slots)
+        bumps = textures.get("normal_map")
+        layout, uv_sets, texture_uniforms = maps.bind(textures)
+        buffers = Buffers(mesh, normals == "vertex" or bool(bumps), bumps and bumps.uv_set)
+        self._attributes, self._indices = buffers.attributes(uv_sets, skinned), buffers.indices()
+        self._uniforms = buffers.tables(needs.face_ids) | {
+            "color": np.multiply(material.color.linear, _tint(mesh, material)),
+            "alpha_cutoff": material.alpha_cutoff,
+            "material": model.uniforms(material) | texture_uniforms,
+        }
+        self.variant = Variant(
+            surface=model.surface,
+            maps=layout,
+            lighting=needs.lighting if model.lit else None,
+            alpha_mode=mesh.alpha_mode,
+            mode=mesh.kind,
+            normals=normals,
+            tangents=bumps is not None,
+            uv_sets=len(uv_sets),
+            vertex_colors=mesh.vertex_colors is not None,
+            face_colors=mesh.face_colors is not None,
+            morphed=bool(mesh.morph_targets),
+            joint_sets=sum(name.startswith("joints") for name in self._attributes),
+        )
+        self._program, self._cull, self.centre = program(self.variant), material.cull, centre(mesh)
+
+        held = (getattr(material, slot) for slot in model.slots)
+        self.sources: list[Editable] = [material, *filter(None, held)]
+        """What this was made from, besides the mesh."""
+        self._edits = count_edits(self.sources)
+
+    @classmethod
+    def of(cls, mesh: Mesh, needs: Needs, skinned: bool) -> "Part":
+        """The part that the mesh keeps, unless something in it has changed."""
+        kept: dict[Any, Part] = mesh.cached("parts", dict, depends=vars(Mesh).keys())
+        part = kept.get((needs, skinned))
+        if part is None or part._edits != count_edits(part.sources):
+            part = kept[needs, skinned] = cls(mesh, needs, skinned)
+        return part
+
+    def draw(self, placements: np.ndarray, mirrored: bool, pose: Deformation | None) -> Draw:
+        mode, blended = self.variant.mode, self.variant.alpha_mode == "blend"
+        return Draw(
+            self._program,
+            {**self._attributes, "placement": gl.Buffer(placements, divisor=1)},
+            self._indices,
+            mode,
+            self._uniforms if pose is None else self._uniforms | pose_uniforms(pose, self.centre),
+            len(placements),
+            _state(self._cull, mirrored, blended),
+        )
+
+
+def count_edits(things: Sequence[Editable]) -> int:
+    """A number that grows whenever any of the things is changed."""
+    return sum([thing.version for thing in things])
+
+
+def _material(mesh: Mesh) -> Material:
+    if mesh.material is not None:
+        return mesh.material
+    if any(colors is not None for colors in (mesh.color, mesh.face_colors, mesh.vertex_colors)):
+        return _TINTED
+    return _PLAIN_SURFACE if mesh.kind == "triangles" else _PLAIN_LINES
+
+
+def _tint(mesh: Mesh, material: Material) -> tuple[float, ...]:
+    red, green, blue, alpha = (1.0,) * 4 if mesh.color is None else mesh.color.linear
+    return red, green, blue, alpha * material.opacity
+
+
+def _source_of_normals(mesh: Mesh, skinned: bool) -> str | None:
+    if mesh.normals is not None:
+        return "vertex"
+    if mesh.kind != "triangles":
+        return None
+    return "face" if mesh.crease_angle == 0 and (skinned or mesh.morph_targets) else "vertex"
+
+
+def _usable_textures(mesh: Mesh, material: Material, slots: Sequence[str]) -> dict[str, Any]:
+    textures = {}
+    for slot in slots:
+        texture = getattr(material, slot)
+        if texture is None or (slot == "normal_map" and mesh.kind != "triangles"):
+            continue
+        if texture.uv_set < len(mesh.uvs):
+            textures[slot] = texture
+        else:
+            warnings.warn(
+                f"{mesh!r} has no UV set {texture.uv_set}, so its material's {slot} is not shown",
+                ModelWarning,
+                stacklevel=2,
+            )
+    return textures
+
+
+@cache
+def _state(cull: str | None, mirrored: bool, blended: bool) -> gl.State:
+    return gl.State(
+        depth_test="gequal",
+        clip_depth="zero_to_one",
+        cull=cull,
+        front_face="cw" if mirrored else "ccw",
+        blend=("one", "one_minus_src_alpha") if blended else None,
+        sort=blended,
+        line_width=_LINE_WIDTH,
+    )

@@ -1,0 +1,137 @@
+"""The vertex and fragment shader around every material's surface function."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+from facette import gl
+from facette.materials.display import encode_srgb
+from facette.materials.lighting import LightingKind, Lights
+from facette.materials.maps import MapLayout, Maps
+from facette.materials.models import Point
+from facette.raster.deformation import morph, skin
+from facette.raster.placement import Transform
+from facette.raster.tables import look_up
+from facette.shader import (
+    Float,
+    Int,
+    Vec3,
+    Vec4,
+    centroid,
+    cross,
+    dfdx,
+    dfdy,
+    discard,
+    dot,
+    int_,
+    inversesqrt,
+    min_,
+    normalize,
+    vec4,
+    where,
+)
+
+
+class Variant(NamedTuple):
+    """All that changes a program's code. Whatever else differs between draws is data."""
+
+    surface: Callable[[Point, Any, Lights], Vec4]
+    maps: MapLayout
+    lighting: LightingKind | None
+    alpha_mode: str
+    mode: str
+    normals: str | None
+    """"vertex" to interpolate them, "face" to take them from the triangle as it is drawn."""
+    tangents: bool
+    uv_sets: int
+    vertex_colors: bool
+    face_colors: bool
+    morphed: bool = False
+    joint_sets: int = 0
+
+
+@cache
+def program(variant: Variant) -> gl.Program:
+    return gl.Program(partial(vertex, variant), partial(fragment, variant))
+
+
+def vertex(variant: Variant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
+    def morphed(stored: Vec3, name: str) -> Vec3:
+        return stored + morph(u, v.vertex_id, name) if variant.morphed else stored
+
+    transform = Transform.to_camera(v.placement, u.view)
+    if variant.joint_sets:
+        transform = transform.after(skin(v, u, variant.joint_sets))
+    position = transform.point(morphed(v.position, "positions"))
+
+    varyings = {f"uv{number}": v[f"uv{number}"] for number in range(variant.uv_sets)}
+    varyings |= {"position": position, "object_id": int_(v.placement[3, 3])}
+    if variant.normals == "vertex":
+        varyings["normal"] = centroid(transform.normal(morphed(v.normal, "normals")))
+    if variant.tangents:
+        tangent = unit_or(transform.linear @ morphed(v.tangent.xyz, "tangents"), v.tangent.xyz)
+        varyings["tangent"] = centroid(vec4(tangent, v.tangent.w * transform.handedness()))
+    if variant.vertex_colors:
+        varyings["color"] = centroid(v.color)
+    if variant.mode == "points":
+        varyings["point_size"] = u.view.point_size
+    return u.view.clip_from_world @ vec4(position, 1), varyings
+
+
+def fragment(variant: Variant, f: Any, u: Any) -> dict[str, Any]:
+    to_eye = normalize(u.view.eye.xyz - f.position * u.view.eye.w)
+    normal, side = facing_normal(variant, f, to_eye)
+
+    # On the back, the whole tangent frame is turned round.
+    tangent = f.tangent * side if variant.tangents else None
+    uvs = [f[f"uv{number}"] for number in range(variant.uv_sets)]
+    point = Point(to_eye, normal, tangent, tint(variant, f, u), Maps(variant.maps, u.material, uvs))
+    lights = variant.lighting and Lights(variant.lighting, u.lights, f.position)
+    color = variant.surface(point, u.material, lights)  # type: ignore[arg-type]
+
+    if variant.alpha_mode == "mask" and color.a < u.alpha_cutoff:
+        discard()
+    alpha = color.a if variant.alpha_mode == "blend" else 1.0
+    return {
+        "color": vec4(encode_srgb(color.rgb) * alpha, alpha),
+        "depth": dot(f.position, u.view.forward),
+        "normal": normal,
+        "object_id": f.object_id,
+        "face_id": face_id(f, u),
+        "triangle_id": f.primitive_id,
+        "barycentric": f.barycentric,
+    }
+
+
+def tint(variant: Variant, f: Any, u: Any) -> Vec4:
+    color = u.color
+    if variant.vertex_colors:
+        color *= f.color
+    if variant.face_colors:
+        color *= look_up(u.face_colors, f.primitive_id)
+    return color
+
+
+def face_id(f: Any, u: Any) -> Int:
+    return look_up(u.triangle_faces, f.primitive_id).x if u.has_polygons else f.primitive_id
+
+
+def facing_normal(variant: Variant, f: Any, to_eye: Vec3) -> tuple[Vec3, Float | float]:
+    """The unit normal on the viewer's side, and -1 if that is the back or else 1."""
+    if variant.normals is None:
+        return to_eye, 1.0
+    if variant.normals == "face":
+        normal = unit_or(cross(normalize(dfdx(f.position)), normalize(dfdy(f.position))), to_eye)
+        return normal * where(dot(normal, to_eye) < 0, -1.0, 1.0), where(f.front_facing, 1.0, -1.0)
+
+    in_front = f.front_facing if variant.mode == "triangles" else dot(f.normal, to_eye) >= 0
+    side = where(in_front, 1.0, -1.0)
+    normal = unit_or(f.normal * side, to_eye)
+    # Near an outline a smooth normal can point away. Its mirror image joins up with its neighbours.
+    return normal - 2 * min_(dot(normal, to_eye), 0) * to_eye, side
+
+
+def unit_or(vector: Vec3, fallback: Vec3) -> Vec3:
+    """The vector's direction, unless it is zero or NaN."""
+    length_squared = dot(vector, vector)
+    return where(length_squared > 1e-30, vector * inversesqrt(length_squared), fallback)
