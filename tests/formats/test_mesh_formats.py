@@ -68,7 +68,8 @@ def pyramid_ply(encoding, faces=FACES):
 
 VERTEX_LINES = ["{} {} {}\n".format(*vertex) for vertex in PYRAMID]
 OFF = f"OFF\n5 3 0\n{''.join(VERTEX_LINES)}4 0 1 2 3\n3 0 4 1\n3 1 4 2\n"
-OBJ = f"v {'v '.join(VERTEX_LINES)}vt 0.5 1\nvn 0 1 0\ng a\ns 1\nf 1/1/1 2/1/1 3//1 4\nf 1 -1 2\nl 1 2\n"
+OBJ = f"v {'v '.join(VERTEX_LINES)}"
+OBJ += "vt 0.5 1\nvn 0 1 0\ng a\ns 1\nf 1/1/1 2/1/1 3//1 4\nf 1 -1 2\nl 1 2\n"
 TEXTS = {"obj": OBJ, "off": OFF, "ply": pyramid_ply("ascii").decode(), "stl": text_stl()}
 
 
