@@ -79,7 +79,8 @@ class BoundPipeline:
 def _code_shaping(state: State) -> tuple[Any, ...]:
     """The part of a state that is compiled in. The rest is numbers in a record."""
     is_scissored = state.viewport is not None or state.scissor is not None
-    return _tests(state), state.blending, state.color_mask, state.sort, is_scissored
+    is_offset = any(state.polygon_offset)
+    return _tests(state), state.blending, state.color_mask, state.sort, is_offset, is_scissored
 
 
 def _faces(state: State) -> tuple[Stencil, Stencil]:
@@ -231,7 +232,7 @@ class Stages:
         keeps_depth = is_late and not writes_depth
         raster = RasterSpec(
             self._corners, surface.samples, order, early, is_shaded, keeps_depth, is_scissored
-        )
+        )._replace(is_offset=any(state.polygon_offset))
         fields = {"order": order, "rasterize": self._address(rasterize, raster)}
         if not is_shaded:
             return fields

@@ -65,6 +65,7 @@ class RasterSpec(NamedTuple):
     is_shaded: bool = True
     keeps_depth: bool = False  # for tests after shading
     is_scissored: bool = False  # by less than the whole target
+    is_offset: bool = False  # by a polygon offset, which can push depths past 0 or 1
 
 
 class TilePrimitive(NamedTuple):
@@ -184,6 +185,8 @@ def _sample_taker(spec: RasterSpec, tile: Tile, visit: Visit) -> SampleTaker:
 
     def take(block: Int, id: Int, covered: list[Bool], depths: list[Float]) -> None:
         index, is_back = block + lane(), id & 1 != 0
+        if spec.is_offset:
+            depths = [clamp(depth, 0, 1) for depth in depths]
         passed = [
             run_tests(
                 spec.tests,

@@ -127,13 +127,13 @@ def _triangle(rows: list[Value], samples: int, pipeline: Pipeline) -> Shape:
     rise = vec2(b - a) * (depth_c - depth) - vec2(c - a) * (depth_b - depth)
     slope = _left_of(rise) * (SUBPIXELS / doubled_area)
     if pipeline.polygon_offset.x != 0 or pipeline.polygon_offset.y != 0:
-        depth += _polygon_offset(slope, max_(max_(depth, depth_b), depth_c), pipeline)
+        depth += polygon_offset(slope, max_(max_(depth, depth_b), depth_c), pipeline)
 
     is_back = is_clockwise != (pipeline.front_is_clockwise != 0)
     return Shape(bounds, edges, a, depth, slope, is_back, doubled_area == 0)
 
 
-def _polygon_offset(slope: Vec2, farthest: Float, pipeline: Pipeline) -> Float:
+def polygon_offset(slope: Vec2, farthest: Float, pipeline: Pipeline) -> Float:
     # Evaluating the depth plane can be off by a step of the float, so a unit is two steps.
     unit = bitcast(bitcast(farthest, "int") & 0x7F800000, "float") * 2.0**-22
     factor, units = pipeline.polygon_offset

@@ -24,7 +24,7 @@ from facette.gl.stages.layout import (
     place_in_block,
 )
 from facette.gl.stages.queue import Fragments
-from facette.gl.stages.shapes import corner_slots
+from facette.gl.stages.shapes import corner_slots, polygon_offset
 from facette.gl.stages.vertex import as_words, from_words, split_instance
 from facette.jit import call, lane, lane_count, shuffle
 from facette.shader import (
@@ -35,6 +35,7 @@ from facette.shader import (
     Vec2,
     Vec4,
     clamp,
+    cross,
     dot,
     float_,
     ivec2,
@@ -136,7 +137,11 @@ class _Interpolator:
 
         if input.name == "coord":
             z, w = _mixed([position.zw for position in positions], weights)
-            return vec4(point, z / w * pipeline.window_scale.z + pipeline.window_offset.z, 1 / w)
+            depth = z / w * pipeline.window_scale.z + pipeline.window_offset.z
+            if len(vertices) == 3 and any(pipeline.polygon_offset != 0):
+                depth += polygon_offset(_depth_slope(positions, pipeline), depth, pipeline)
+                depth = clamp(depth, 0, 1)
+            return vec4(point, depth, 1 / w)
         if input.name == "point_coord" and len(vertices) == 1:
             offset = self.spec.offsets.get(POINT_SIZE)
             size = 1.0 if offset is None else of_vertices(offset, float_)[0]
@@ -176,6 +181,14 @@ def _weights(positions: list[Vec4], point: Vec2, pipeline: Pipeline) -> list[Flo
     # Snapping can give a sample to a primitive that has no area at all.
     share = where(total == 0, 0, 1 / total)
     return [part * share for part in parts[1:]]
+
+
+def _depth_slope(positions: list[Vec4], pipeline: Pipeline) -> Vec2:
+    """Per pixel, from the plane `z = dot(plane, xyw)` through the vertices, by Cramer's rule."""
+    a, b, c = positions
+    plane = a.z * cross(b.xyw, c.xyw) + b.z * cross(c.xyw, a.xyw) + c.z * cross(a.xyw, b.xyw)
+    scale = pipeline.window_scale
+    return plane.xy / dot(a.xyw, cross(b.xyw, c.xyw)) * (scale.z / scale.xy)
 
 
 def _inside(weights: list[Float]) -> list[Float]:
