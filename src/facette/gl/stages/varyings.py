@@ -140,7 +140,6 @@ class _Interpolator:
             depth = z / w * pipeline.window_scale.z + pipeline.window_offset.z
             if len(vertices) == 3 and any(pipeline.polygon_offset != 0):
                 depth += polygon_offset(_depth_slope(positions, pipeline), depth, pipeline)
-                depth = clamp(depth, 0, 1)
             return vec4(point, depth, 1 / w)
         if input.name == "point_coord" and len(vertices) == 1:
             offset = self.spec.offsets.get(POINT_SIZE)
