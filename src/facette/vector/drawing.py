@@ -1,0 +1,112 @@
+"""A picture as flat shapes, with everything that is hidden already cut away.
+
+Coordinates are pixels from the top left corner, so the centre of the first pixel is (0.5, 0.5).
+Colours are uint8 sRGB with straight alpha.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from facette.vector.paths import Paths
+from facette.vector.planar import PlanarMap, label_rows
+
+FLAT = -1
+"""The paint of a shape that has one colour."""
+
+
+class Gradient(NamedTuple):
+    """Colours (n, 4), evenly spaced from `start` to `end` and interpolated in sRGB."""
+
+    start: tuple[float, float]
+    end: tuple[float, float]
+    colors: np.ndarray
+
+
+class Picture(NamedTuple):
+    """A textured surface as it is seen, lit and in perspective. Shapes are windows onto it."""
+
+    pixels: np.ndarray
+    """(height, width, 4). They reach a little past the shapes, so that edges stay clean."""
+    box: tuple[float, float, float, float]
+    """Left, top, width and height."""
+
+
+class Fills(NamedTuple):
+    """Filled shapes that do not overlap, by column, in the order of their objects."""
+
+    paths: Paths
+    object_ids: np.ndarray
+    face_ids: np.ndarray
+    """-1 for a cap, and for shapes that are merged across faces."""
+    colors: np.ndarray
+    """(n, 4). For a gradient or a picture it is a typical colour."""
+    paints: np.ndarray
+    """An index into `Drawing.paints`, or `FLAT`."""
+
+
+class Strokes(NamedTuple):
+    """Lines with round joins, by column, in paint order. A run of one point is a round dot."""
+
+    paths: Paths
+    object_ids: np.ndarray
+    colors: np.ndarray
+    widths: np.ndarray
+    hidden: np.ndarray
+    """Whether a line is behind a surface, and so is drawn with `dashes(width)`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Patches that do not overlap, and then strokes on top of them.
+
+    A patch is what shows of one triangle, or of one strip of it that has a gradient of its own.
+    The arrays have a row for each patch, and mean what they do in `Fills`.
+    """
+
+    map: PlanarMap
+    object_ids: np.ndarray
+    face_ids: np.ndarray
+    colors: np.ndarray
+    paints: np.ndarray
+    opacity: float
+    """Of all patches as a group. It does not apply to the strokes."""
+    solid: bool
+    """Whether every colour and paint has full alpha, so that seams can be painted under."""
+    strokes: Strokes
+
+    def fills(self, per_face: bool = False) -> Fills:
+        """One shape for each object and paint or, with `per_face`, each face and paint."""
+        faces = self.face_ids if per_face else np.full_like(self.face_ids, -1)
+        colors = np.where(self.paints == FLAT, self.colors.view(">u4")[:, 0], 0)
+        firsts, labels = label_rows(self.object_ids, faces, self.paints, colors)
+        columns = self.object_ids, faces, self.colors, self.paints
+        return Fills(self.map.outlines(labels, len(firsts)), *(each[firsts] for each in columns))
+
+    def silhouette(self) -> Paths:
+        """One shape around all patches."""
+        return self.map.outlines(np.zeros(len(self.paints), np.int32), 1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Drawing:
+    """Layers in paint order: what is opaque, and then what is translucent, from far to near."""
+
+    size: tuple[int, int]
+    background: tuple[int, int, int, int] | None
+    layers: list[Layer]
+    paints: list[Gradient | Picture]
+    names: dict[int, str]
+    """The name of each object that shows, by its id. It may be empty, and is not escaped."""
+
+    def __repr__(self) -> str:
+        patches = sum(len(layer.paints) for layer in self.layers)
+        return "<Drawing {}x{}: {} patches in {} layers>".format(
+            *self.size, patches, len(self.layers)
+        )
+
+
+def dashes(width: float) -> tuple[float, float]:
+    """The lengths of a dash and of a gap in a hidden line."""
+    return 3 + 2 * width, 2 + 2 * width
