@@ -14,7 +14,7 @@ from facette.shader.builtin import BUILTINS
 from facette.shader.flow import Unreachable
 from facette.shader.functions import clamp
 from facette.shader.ir import Block, Node
-from facette.shader.statements import traced
+from facette.shader.statements import plain, traceable, traced
 from facette.shader.tracer import current, emit
 from facette.shader.types import Type, int_, type_for
 from facette.shader.values import Value, where
@@ -27,13 +27,15 @@ class Replay:
     def value(self, node: Node) -> Any:
         return Value(node) if node.op == "const" else self.values[node]
 
+    @plain
     def run(self, block: Block) -> None:
         for node in block.nodes:
             self.values[node] = self.evaluate(node, [self.value(arg) for arg in node.args])
 
     def evaluate(self, node: Node, args: Sequence[Any]) -> Any:
         if handler := getattr(self, f"op_{node.op}", None):
-            return handler(node, *args)
+            is_own = hasattr(Replay, f"op_{node.op}")
+            return (handler if is_own else traceable(handler))(node, *args)
         return Value(emit(node.op, node.type, tuple(arg.node for arg in args), node.attr))
 
     def op_builtin(self, node: Node, *args: Value) -> Value:

@@ -29,6 +29,7 @@ Suite = Any  # a nested function, whose closure holds the variables that it uses
 F = TypeVar("F", bound=Callable[..., Any])
 
 _rewritten: WeakKeyDictionary[CodeType, tuple[str, CodeType | None]] = WeakKeyDictionary()
+_plain: set[Callable[..., Any]] = set()
 _runtime = CellType(sys.modules[__name__])
 
 
@@ -45,6 +46,8 @@ def traceable(function: Any) -> Any:
             return counterpart
         call = getattr(type(function), "__call__", None)  # noqa: B004
         return MethodType(traceable(call), function) if isinstance(call, FunctionType) else function
+    if function in _plain:
+        return function
 
     code = function.__code__
     # Equal code objects can come from different files, which errors must tell apart.
@@ -78,6 +81,15 @@ def traced(function: F) -> F:
         return (traceable(function) if is_tracing() else function)(*args, **keywords)
 
     return cast(F, call)
+
+
+def plain(function: F) -> F:
+    """Keep a function that never branches on a traced value, and all it calls, as it is written.
+
+    It then runs at Python's speed, and takes a tenth of the stack where it recurses.
+    """
+    _plain.add(function)
+    return function
 
 
 def _cells(function: Suite) -> dict[str, CellType]:
