@@ -9,6 +9,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -73,7 +74,8 @@ def _read_case(name: str, tokens: Iterator[str]) -> Case:
             case.sources[token] = textwrap.dedent(text)
         elif token in ("input", "uniform", "output"):
             type, name, _, *rest = iter(tokens.__next__, ";")
-            case.values.append(Values(token, TYPES[300][type], name, _rows(rest, TYPES[300][type])))
+            numeric = cast(Type, TYPES[300][type])
+            case.values.append(Values(token, numeric, name, _rows(rest, numeric)))
     return case
 
 
@@ -147,7 +149,7 @@ def _for_one_stage(case: Case, stage: str) -> Case:
     inputs, outputs = pieces.inputs, pieces.outputs
     if stage == "vertex":
         converted = [values for values in outputs if not values.type.is_float]
-        declarations = pieces.position + pieces.declared(pieces.attribute, inputs, "")
+        declarations = pieces.position + pieces.declared(pieces.attribute, inputs)
         declarations += pieces.declared(pieces.sent, outputs)
         declarations += "".join(f"{v.type} {v.name};\n" for v in converted)
         output = pieces.place + "".join(

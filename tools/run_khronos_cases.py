@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 from khronos_cases import Case, Values, carrier, read_cases
 
-from facette import Error, ShaderError, gl
+from facette import Error, ShaderError, gl, glsl
 
 _SQUARE = np.array([[-1, -1, 0, 1], [1, -1, 0, 1], [-1, 1, 0, 1], [1, 1, 0, 1]], np.float32)
 _TOLERANCE = 0.05  # absolute and relative, as in the CTS
@@ -30,13 +30,25 @@ def _datum(values: Values, row: int) -> Any:
     return values.row(row).reshape(values.type.shape, order="F")
 
 
-def _drawn(case: Case, program: gl.Program, row: int) -> Any:
+def _zero_uniforms(case: Case) -> dict[Any, Any]:
+    """OpenGL reads a uniform that is never set as zero, where facette wants to be given it."""
+    return {
+        uniform.path[0]: np.zeros((*uniform.lengths, *uniform.type.shape), uniform.type.dtype)
+        for stage, source in case.sources.items()
+        for uniform in glsl.trace(source, stage).attrs("uniform")
+        if len(uniform.path) == 1 + len(uniform.lengths)
+    }
+
+
+def _drawn(case: Case, program: gl.Program, zeros: dict[Any, Any], row: int) -> Any:
     """One pixel for each component of the outputs, given one row of inputs."""
     attributes = {"dEQP_Position": _SQUARE}
     for values in case.of_role("input"):
         corners = np.array([_datum(values, row)] * len(_SQUARE), np.float32)
         attributes[carrier(values)] = attributes[f"a_{carrier(values)}"] = corners
-    uniforms = {v.name: _datum(v, row).astype(v.type.dtype) for v in case.of_role("uniform")}
+    uniforms = zeros | {
+        v.name: _datum(v, row).astype(v.type.dtype) for v in case.of_role("uniform")
+    }
     width = sum(values.type.size for values in case.of_role("output"))
     target = gl.Framebuffer((width or 1, 1), outputs={"color": "rgba32f"})
     target.clear(color=(-12345, 0, 0, 0))
@@ -62,8 +74,9 @@ def outcome(case: Case) -> tuple[str, str]:
     try:
         program = gl.Program(case.sources["vertex"], case.sources["fragment"])
         if case.expectation not in ("build_successful", "compile_fail"):
+            zeros = _zero_uniforms(case)
             for row in range(max((len(values.rows) for values in case.values), default=1)):
-                pixels = _drawn(case, program, row)  # which links the stages
+                pixels = _drawn(case, program, zeros, row)  # which links the stages
                 if is_valid and (difference := _difference(case, pixels, row)):
                     return "failed", difference
     except Error as error:

@@ -38,7 +38,9 @@ FORMS = {
         "~<int>", "int(<float>)", "int(<uint>)", "min(<int>, <int>)", "clamp(<int>, -9, 9)",
         "TABLE[<#6>]", "<ivec2>[<#2>]", "sign(<int>)", "(<int> | <int> & <int>)",
     ],
-    "uint": ["(<uint> * <uint> + 7u)", "(<uint> >> <#9>)", "(<uint> / (<uint> | 1u))", "uint(<int>)"],
+    "uint": [
+        "(<uint> * <uint> + 7u)", "(<uint> >> <#9>)", "(<uint> / (<uint> | 1u))", "uint(<int>)",
+    ],
     "bool": [
         "(<int> < <int>)", "(<float> >= <float>)", "(<uint> > <uint>)", "!<bool>",
         "(<bool> || <bool> && <bool>)", "(<bool> ^^ <bool>)", "(<ivec2> != <ivec2>)",
@@ -55,7 +57,9 @@ FORMS = {
         "Q(cross(<vec3>, <vec3>))", "Q(<vec3> * <float> - <vec3>)",
         "Q(vec3(<mat2> * <vec3>.xy, 1))", "Q(vec3(1, <vec3>.yz * <mat2>))", "max(<vec3>, <float>)",
     ],
-    "mat2": ["mat2(<vec3>, <float>)", "tame(<mat2> * <mat2>)", "transpose(<mat2>)", "mat2(<float>)"],
+    "mat2": [
+        "mat2(<vec3>, <float>)", "tame(<mat2> * <mat2>)", "transpose(<mat2>)", "mat2(<float>)",
+    ],
     "int[3]": ["int[](<int>, <int>, <int>)"],
     "int[12]": ["int[12](" + ", ".join(["<int>", "1", "-2"] * 4) + ")"],
     "Inner": ["Inner(<float>, <ivec2>, <int[3]>)"],

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-
 from evaluating import evaluate_shader
+from glsl.random_programs import random_program
+
 from facette import glsl
 from facette.glsl.frontend import library
-from glsl.random_programs import random_program
 
 SIDE = 16
 FILLING_TRIANGLE = """#version 300 es

@@ -4,9 +4,10 @@ import random
 import re
 
 import pytest
+from evaluating import evaluate_shader
+from glsl.random_programs import random_program
 
 from facette import ShaderError, glsl
-from glsl.random_programs import random_program
 
 ES3 = "#version 300 es\n"
 
@@ -98,6 +99,12 @@ TOO_MUCH = {
     "S15 holds more": doubling("struct S0 { int a; };", "struct S{0} {{ S{1} a, b; }};"),
     "structs and arrays nest": doubling("struct S0 { int a; };", "struct S{0} {{ S{1} a; }};"),
     "hold more than 8,192 numbers": "void main() { vec4 a[3000]; a[1].x = 1.0; }",
+    "carry more than 2,000,000 values": f"{ES3}void main() {{ int "
+    + ", ".join(f"a{n}[64]" for n in range(200))
+    + "; for (;;) {"
+    + "".join(f"a{n}[0]++; if (gl_FrontFacing) break;" for n in range(200))
+    + "} }",
+    "at most 1,024 characters": "float x = " + "0" * 2000 + ".0;",
     "a loop that never ends": "void main() { for (;;) {} }",
     "holds no code": "// nothing\n",
 }
@@ -114,8 +121,9 @@ def test_source_past_a_limit_is_refused(cause):
 )
 def test_source_just_within_the_nesting_limit_is_traced(opening, count):
     closing = "}" * opening.count("{")
-    source = f"{ES3}out float x; void main() {{ x = gl_FragCoord.x; {opening * count} x--; {closing * count} }}"
-    assert glsl.trace(source, "fragment").outputs
+    nest = f"{opening * count} x--; {closing * count}"
+    source = f"{ES3}in float start; out float x; void main() {{ x = start; {nest} }}"
+    assert evaluate_shader(glsl.trace(source, "fragment"), {"start": [2.0]}, 1)[0] == 1
 
 
 def test_damaged_source_raises_nothing_but_shader_errors():

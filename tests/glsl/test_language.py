@@ -5,9 +5,9 @@ import sys
 
 import numpy as np
 import pytest
-
 from evaluating import evaluate_shader
-from facette import ShaderError, glsl
+
+from facette import ShaderError, gl, glsl
 from facette.shader import float_, ivec2, mat4, vec2, vec3, vec4
 from facette.shader.stage import Input, Output, Uniform
 
@@ -171,13 +171,37 @@ def test_uniforms_are_found_by_their_paths():
     ("sampler", "call", "mode", "arguments", "offset"),
     [
         ("sampler2D", "textureProj(t, vec4(1, 2, 9, 4))", "implicit", [(0.25, 0.5)], None),
-        ("sampler2DShadow", "textureProjLod(t, vec4(1, 2, 3, 4), 2.)", "lod", [(0.25, 0.5, 0.75), (2,)], None),
-        ("isampler2D", "textureOffset(t, vec2(1), ivec2(-8, 7), 3.)", "bias", [(1, 1), (3,)], (-8, 7)),
-        ("sampler2DArray", "textureGrad(t, vec3(1), vec2(2), vec2(3))", "grad", [(1, 1, 1), (2, 2), (3, 3)], None),
-        ("usampler3D", "texelFetchOffset(t, ivec3(5), 2, ivec3(1))", "fetch", [(5, 5, 5), (2,)], (1, 1, 1)),
+        (
+            "sampler2DShadow",
+            "textureProjLod(t, vec4(1, 2, 3, 4), 2.)",
+            "lod",
+            [(0.25, 0.5, 0.75), (2,)],
+            None,
+        ),
+        (
+            "isampler2D",
+            "textureOffset(t, vec2(1), ivec2(-8, 7), 3.)",
+            "bias",
+            [(1, 1), (3,)],
+            (-8, 7),
+        ),
+        (
+            "sampler2DArray",
+            "textureGrad(t, vec3(1), vec2(2), vec2(3))",
+            "grad",
+            [(1, 1, 1), (2, 2), (3, 3)],
+            None,
+        ),
+        (
+            "usampler3D",
+            "texelFetchOffset(t, ivec3(5), 2, ivec3(1))",
+            "fetch",
+            [(5, 5, 5), (2,)],
+            (1, 1, 1),
+        ),
         ("samplerCube", "textureSize(t, 1).y", "size", [(1,)], None),
     ],
-)  # fmt: skip
+)
 def test_texture_functions_pass_their_arguments_on(sampler, call, mode, arguments, offset):
     source = f"{ES3}uniform {sampler} t; out vec4 c; void main() {{ c = vec4({call}); }}"
     (node,) = glsl.trace(source, "fragment").nodes("texture")
@@ -192,7 +216,7 @@ def test_surrounding_code_keeps_the_name_and_the_lines_of_a_source():
 
     source = "void mainImage(out vec4 c) {\n  c = vec4(__LINE__ % 5);\n} // the end"
     assert color(program(source)) == 2
-    assert color(program("\ufeff#version 300 es\r\n" + source)) == 3
+    assert color(program("\ufeff/* a */ #version 300 es\r\n" + source)) == 3
     with pytest.raises(ShaderError, match=r"^glow\.frag, line 2: vec5"):
         color(program(source.replace("vec4(", "vec5 * (")))
 
@@ -200,3 +224,16 @@ def test_surrounding_code_keeps_the_name_and_the_lines_of_a_source():
 def test_the_parser_is_loaded_only_for_glsl():
     code = "import sys, facette.glsl, facette.gl; sys.exit('lark' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_python_vertex_shader_links_with_a_glsl_fragment_shader():
+    fragment = """varying float x; uniform sampler2D images[2];
+        void main() {
+            if (x > 0.5) discard;
+            gl_FragColor = texture2D(images[int(x > 0.0)], vec2(0.5)) * dFdx(x);
+        }"""
+    program = gl.Program(lambda v, u: (vec4(v.p, 0, 1), {"x": v.p.x}), fragment)
+    images = [gl.Texture(np.full((1, 1, 4), level, np.uint8)) for level in (100, 200)]
+    target = gl.Framebuffer((4, 1))
+    target.draw(program, {"p": [[-1.0, -1], [3, -1], [-1, 3]]}, uniforms={"images": images})
+    assert target.color[0, :, 0].tolist() == [50, 50, 100, 0]

@@ -6,7 +6,8 @@ from facette.shader.stage import Shader
 
 __all__ = ["surround", "trace"]
 
-_VERSION_LINE = re.compile(r"(?<![^\r\n])[ \t]*#[ \t]*version\b[^\r\n/]*")
+# Only comments may come before it.
+_VERSION = re.compile(r"(?:\s|//[^\r\n]*|/\*.*?\*/)*+(#[ \t]*version\b[^\r\n/]*)", re.DOTALL)
 
 
 def trace(source: str, stage: str, name: str | None = None) -> Shader:
@@ -24,10 +25,12 @@ def surround(
     `version`, 100 or 300, applies unless `source` states its own.
     """
     source, name = source.removeprefix("\ufeff"), re.sub(r'["\r\n]', "'", name)
-    stated = _VERSION_LINE.search(source)
+    first_line = "#version 300 es" if version == 300 else ""
+    if stated := _VERSION.match(source):
+        first_line, source = stated[1], source[: stated.start(1)] + source[stated.end(1) :]
     return "\n".join([
-        stated[0] if stated else "#version 300 es" if version == 300 else "",
+        first_line,
         f'#line 1 "the code before {name}"', prelude,
-        f'#line 1 "{name}"', _VERSION_LINE.sub("", source, count=1), "",
+        f'#line 1 "{name}"', source, "",
         *([f'#line 1 "the code after {name}"', epilogue] if epilogue else []),
     ])  # fmt: skip

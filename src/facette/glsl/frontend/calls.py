@@ -14,7 +14,7 @@ from facette.glsl.frontend.expressions import (
 )
 from facette.glsl.frontend.operators import Operation, constructor
 from facette.glsl.frontend.parser import Syntax
-from facette.glsl.frontend.types import TYPES, UNSIZED, AnyType, Array, Struct, zero
+from facette.glsl.frontend.types import TYPES, UNSIZED, AnyType, Array, Struct, leaf_count, zero
 from facette.glsl.frontend.unit import Function, Unit
 from facette.shader.tracer import Mistake
 from facette.shader.types import int_
@@ -68,13 +68,14 @@ def call(unit: Unit, callee: Syntax, *given: Syntax) -> Expression:
         raise Mistake(f"{name} is not a function here: another declaration hides it")
     if function := own.get(types):
         unit.note_call(function)
+        unit.weigh(leaf_count(function.result))
         return _with_outputs(unit, inlined(function), arguments)
     built_in = library.overloads(name, unit.version, unit.stage)
     if types not in built_in:
         raise Mistake(_no_such_function(unit, name, types, [*own, *built_in]))
     if name.endswith("Offset"):
         offset = next(a for a in reversed(arguments) if getattr(a.type, "kind", "") == "int")
-        if not offset.is_constant or not all(-8 <= n <= 7 for n in offset.evaluate().node.attr):
+        if not offset.is_constant or not all(-8 <= int(n) <= 7 for n in offset.evaluate()):
             raise Mistake("a texel offset must be a constant from -8 to 7")
     if built_in[types].outputs:
         return _with_outputs(unit, built_in[types], arguments)

@@ -16,7 +16,7 @@ from facette.glsl.frontend.types import (
     is_opaque,
     leaf_count,
 )
-from facette.glsl.frontend.unit import Action, Function, Symbol, Unit
+from facette.glsl.frontend.unit import Action, Function, Region, Symbol, Unit
 from facette.shader.tracer import Mistake
 from facette.shader.types import Type, float_, int_
 
@@ -158,4 +158,4 @@ def signature(unit: Unit, syntax: Syntax) -> Function:
         if is_opaque(_complete(type, "a parameter")) and role != "in":
             raise Mistake(f"an {role} parameter cannot hold a sampler")
         parameters.append(Symbol(name, type, role, is_read_only="const" in words.words))
-    return Function(unit.text_of(token), result, parameters)
+    return Function(unit.text_of(token), result, parameters, Region(unit))

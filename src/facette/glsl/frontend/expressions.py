@@ -169,14 +169,19 @@ def _element(unit: Unit, syntax: Syntax) -> Expression:
     if index.is_constant and not 0 <= int(index.evaluate()) < length:
         raise Mistake(f"{type} has no index {int(index.evaluate())}")
     if not index.is_constant and isinstance(type, Array):
-        if whole.symbol:
-            whole.symbol.is_indexed = True
-        else:
-            unit.weigh(type.leaves // 8)  # a look-up lists every entry of a table
+        _note_indexing(unit, whole.symbol, type)
 
     result = _located(part, lambda: step(whole.reference(), int_(index.evaluate())), whole.symbol)
     result.is_constant = whole.is_constant and index.is_constant
     return result
+
+
+def _note_indexing(unit: Unit, symbol: Symbol | None, type: Array) -> None:
+    if symbol:
+        symbol.is_indexed = True
+    has_addresses = symbol and (symbol.is_assigned or symbol.role == "uniform")
+    if type.is_opaque or not has_addresses:
+        unit.weigh(type.leaves // 4)  # The look-up lists every entry.
 
 
 def _sign(unit: Unit, token: Token) -> str:

@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from facette.errors import ShaderError
-from facette.glsl.frontend.limits import MAX_CHARACTERS, MAX_TOKENS
+from facette.glsl.frontend.limits import MAX_CHARACTERS, MAX_TOKEN_LENGTH, MAX_TOKENS
 
 _TOKEN = re.compile(
     r"""(?P<space> [ \t\v\f\xa0]+ | //[^\n]* | /\*.*?\*/ )
@@ -58,6 +58,10 @@ def lines_of_tokens(source: str, name: str) -> Iterator[tuple[list[Token], int]]
             line = []
         elif type == "open_comment":
             raise place.error("this comment has no closing */")
+        elif len(match[0]) > MAX_TOKEN_LENGTH:
+            raise place.error(
+                f"a name or a number can have at most {MAX_TOKEN_LENGTH:,} characters"
+            )
         elif (count := count + 1) > MAX_TOKENS:
             raise place.error(f"the source has more than {MAX_TOKENS:,} tokens")
         else:

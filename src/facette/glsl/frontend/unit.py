@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from facette.glsl.frontend.limits import MAX_DEPTH, MAX_NAME_LENGTH, MAX_WEIGHT
+from facette.glsl.frontend.limits import MAX_CARRIED, MAX_DEPTH, MAX_WEIGHT
 from facette.glsl.frontend.storage import InCell, Storage
 from facette.glsl.frontend.tokens import Place, Token
-from facette.glsl.frontend.types import TYPES, AnyType, Struct
+from facette.glsl.frontend.types import TYPES, AnyType, Struct, leaf_count
 from facette.shader.flow import Exit
 from facette.shader.state import State
 from facette.shader.tracer import Mistake
@@ -46,14 +46,29 @@ class Landing:
         return self.exit.run(body)
 
 
+class _MeteredState(State):
+    """Many variables across many branches cost their product, which no weight shows."""
+
+    def __init__(self, unit: Unit, symbols: list[Symbol]) -> None:
+        storages = [each.storage for each in symbols if isinstance(each.storage, InCell)]
+        super().__init__(storage.cell for storage in storages)
+        self._unit, self._cost = unit, sum(leaf_count(storage.type) for storage in storages)
+
+    def capture(self) -> list[Any]:
+        self._unit.carried += self._cost
+        if self._unit.carried > MAX_CARRIED:
+            raise Mistake(f"the shader's branches and jumps carry more than {MAX_CARRIED:,} values")
+        return super().capture()
+
+
 class Region:
     """A stretch of code, with what it does to the variables that were declared before it.
 
     A function may be called above its definition, so this is asked only after all checking.
     """
 
-    def __init__(self, order: int) -> None:
-        self._order = order
+    def __init__(self, unit: Unit) -> None:
+        self._unit, self._order = unit, len(unit.symbols)
         self.effects: list[Symbol | Call] = []
         self.mentioned: list[Symbol] = []
         self.own_weight = 0
@@ -75,8 +90,7 @@ class Region:
 
     def state_with(self, symbols: list[Symbol]) -> State:
         """The state, widened by some of the region's own variables."""
-        places = (symbol.storage for symbol in (*self.assigned, *symbols))
-        return State(storage.cell for storage in places if isinstance(storage, InCell))
+        return _MeteredState(self._unit, self.assigned + symbols)
 
     @cached_property
     def weight(self) -> int:
@@ -89,8 +103,8 @@ class Function:
     name: str
     result: AnyType
     parameters: list[Symbol]
+    region: Region  # empty until there is a body
     body: Action | None = None
-    region: Region = field(default_factory=lambda: Region(0))
     landing: Landing = field(default_factory=Landing)
     depth: int = 0  # of its most deeply nested expression
 
@@ -114,8 +128,9 @@ class Unit:
         self.types = TYPES[version]
         self.scopes: list[dict[str, Meaning]] = [{}]
         self.symbols: list[Symbol] = []
-        self.function = Function("", self.types["void"], [])  # the one being checked
+        self.function = Function("", self.types["void"], [], Region(self))  # the one being checked
         self.landings: dict[str, Landing] = {}  # for "break" and "continue"
+        self.carried = 0
         self._effects: list[Symbol | Call] = []
         self._mentioned: list[Symbol] = []
         self._weight = self._depth = 0
@@ -139,13 +154,12 @@ class Unit:
     def check_name(self, name: str) -> str:
         if name in self.types or name in ("true", "false") or name.startswith("gl_"):
             raise Mistake(f"the name {name} is reserved")
-        if len(name) > MAX_NAME_LENGTH:
-            raise Mistake(f"a name can have at most {MAX_NAME_LENGTH:,} characters")
         return name
 
     def declare(self, name: str, meaning: Meaning) -> None:
-        if self.scopes[-1].setdefault(self.check_name(name), meaning) is not meaning:
+        if self.check_name(name) in self.scopes[-1]:
             raise Mistake(f"{name} is already declared in this scope")
+        self.scopes[-1][name] = meaning
 
     def enrol(self, symbol: Symbol) -> Symbol:
         symbol.place, symbol.order = self.place, -1 if self.is_global else len(self.symbols)
@@ -184,7 +198,7 @@ class Unit:
 
     @contextmanager
     def region(self) -> Iterator[Region]:
-        region = Region(len(self.symbols))
+        region = Region(self)
         effects, mentioned, weight = len(self._effects), len(self._mentioned), self._weight
         yield region
         region.effects, region.mentioned = self._effects[effects:], self._mentioned[mentioned:]
