@@ -121,6 +121,16 @@ def test_a_decal_shows_the_layer_beneath_through_it_and_around_it():
     assert (mesh.material.texture.transform @ [1, 1, 1]).tolist() == [0.75, 1, 1]
 
 
+def test_a_textured_face_is_shaded_smoothly_into_a_plain_one():
+    # A low roof: the ridge runs along x, and its normals point straight up.
+    corners = [(0, 0, 1), (2, 0, 1), (1, 9, 0), (1, -9, 0)]
+    vertices = "".join(f'<vertex x="{x}" y="{y}" z="{z}"/>' for x, y, z in corners)
+    roof = part('pid="3" p1="0"/><triangle v1="1" v2="0" v3="3"', vertices=vertices)
+    slopes = meshes(textured() + roof, logo=picture([[9]]))
+    ridge = [slope.normals[slope.triangles[0, :2]] for slope in slopes]
+    assert_allclose(ridge, [[[0, 0, 1]] * 2] * 2, atol=1e-6)
+
+
 def test_a_missing_texture_is_one_warning():
     with pytest.warns(fc.ModelWarning, match="/3D/logo") as caught:
         (mesh,) = meshes(textured() + part('pid="3" p1="0"'))

@@ -134,6 +134,15 @@ def test_a_gif_keeps_smooth_shading(tmp_path):
     assert np.abs(error).max() <= 2
 
 
+def test_a_gif_of_many_colours_is_dithered_to_the_right_average(tmp_path):
+    colors = noise(40, 40, 3) // 2 + 64
+    images.write_animation(tmp_path / "a.gif", [colors.repeat(4, axis=0).repeat(4, axis=1)])
+    blocks = images.read_image(tmp_path / "a.gif")[..., :3].reshape(40, 4, 40, 4, 3).astype(int)
+    mixed = np.linalg.norm(blocks.mean(axis=(1, 3)) - colors, axis=-1)
+    nearest = np.linalg.norm(blocks - colors[:, None, :, None], axis=-1).min(axis=(1, 3))
+    assert mixed.mean() < 0.8 * nearest.mean()
+
+
 @pytest.mark.parametrize("pattern", ["f%03d.png", "f{:03d}.png"])
 def test_numbered_frames(tmp_path, pattern):
     images.write_animation(tmp_path / pattern, moving_square(2))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from facette.errors import Error
-from facette.formats.indexed import flipped_uvs
+from facette.formats.meshes import flipped_uvs
 from facette.images.reading import rgba_from_pillow
 from facette.scene.checks import frozen
 from facette.scene.color import Color

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from facette.errors import Error, FileError
 from facette.images.files import PathLike, check_destination, whole_file
+from facette.images.palette import CLEAR_INDEX, Palette
 from facette.images.pixels import as_rgba, over_white
 from facette.images.writing import (
     IMAGE_EXTENSIONS,
@@ -29,9 +30,7 @@ if TYPE_CHECKING:
 ANIMATION_EXTENSIONS = (".gif", ".png", ".apng", ".webp", ".mp4")
 
 _FRAME_NUMBER = re.compile(r"%(0\d)?d|\{(?::(0\d)d?)?\}")
-_GIF_CLEAR_INDEX = 255
 _GIF_MAX_FPS = 50  # browsers slow any delay under 20 ms to 100 ms
-_PALETTE_SAMPLES = 1 << 18
 _WEBP_HAS_ALPHA = 0x10
 
 
@@ -134,7 +133,7 @@ def _write_gif(file: BinaryIO, pictures: Iterator[np.ndarray], fps: float) -> No
 
     step = math.ceil(fps / _GIF_MAX_FPS)
     kept = [picture.copy() for number, picture in enumerate(pictures) if number % step == 0]
-    palette = _shared_palette(kept)
+    palette = Palette(kept)
     has_clear = any(picture[..., 3].min() < 128 for picture in kept)
     images = []
     for picture in kept:
@@ -142,47 +141,9 @@ def _write_gif(file: BinaryIO, pictures: Iterator[np.ndarray], fps: float) -> No
         image.putpalette(palette.colors.tobytes())
         images.append(image)
     # Without disposal, earlier frames would show through the clear pixels of later ones.
-    options = {"transparency": _GIF_CLEAR_INDEX, "disposal": 2} if has_clear else {}
+    options = {"transparency": CLEAR_INDEX, "disposal": 2} if has_clear else {}
     durations = _durations(len(images), fps / step, tick=10)
     file.write(_looping(images, "GIF", duration=durations, optimize=False, **options))
-
-
-class _Palette:
-    """Finds nearest colours exactly; Pillow's own look-up drops each channel's two low bits."""
-
-    def __init__(self, colors: np.ndarray) -> None:
-        self.colors = np.resize(colors, (256, 3))
-        self._choices = colors.astype(np.float32)
-        self._index_plus_one = np.zeros(1 << 24, np.uint8)  # by packed RGB; 0 until first seen
-
-    def indices_of(self, rgba: np.ndarray) -> np.ndarray:
-        packed = rgba.view("<u4")[..., 0] & 0xFFFFFF
-        unseen = np.unique(packed[self._index_plus_one[packed] == 0]).astype("<u4")
-        lengths = (self._choices**2).sum(axis=1)
-        for batch in np.array_split(unseen, len(unseen) // 4096 + 1):
-            rgb = batch.view(np.uint8).reshape(-1, 4)[:, :3].astype(np.float32)
-            self._index_plus_one[batch] = (lengths - 2 * rgb @ self._choices.T).argmin(axis=1) + 1
-        indices = self._index_plus_one[packed] - 1
-        indices[rgba[..., 3] < 128] = _GIF_CLEAR_INDEX
-        return indices
-
-
-def _shared_palette(pictures: list[np.ndarray]) -> _Palette:
-    from PIL import Image
-
-    share = max(1, _PALETTE_SAMPLES // len(pictures))
-    samples = [np.zeros((0, 3), np.uint8)]
-    for picture in pictures:
-        visible = np.flatnonzero(picture[..., 3] >= 128)
-        samples.append(picture.reshape(-1, 4)[visible[:: len(visible) // share + 1], :3])
-    sample = np.concatenate(samples)
-    if len(sample) == 0:
-        return _Palette(np.zeros((1, 3), np.uint8))
-    # Maximum coverage keeps rare colours; median cut spends the palette on the most common.
-    method = Image.Quantize.MAXCOVERAGE
-    reduced = Image.fromarray(sample[None]).quantize(_GIF_CLEAR_INDEX, method)
-    colors = np.array(reduced.getpalette(), np.uint8).reshape(-1, 3)
-    return _Palette(colors[np.unique(np.asarray(reduced))])
 
 
 def _write_mp4(

@@ -7,7 +7,7 @@ import numpy as np
 
 from facette.errors import Error
 from facette.formats.dae.document import Document
-from facette.formats.indexed import flipped_uvs, path_segments, select
+from facette.formats.meshes import flipped_uvs, path_segments, select
 from facette.geometry.polygons import Polygons
 from facette.geometry.welding import distinct_rows
 from facette.scene.mesh import Mesh

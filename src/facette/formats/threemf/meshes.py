@@ -6,9 +6,9 @@ import numpy as np
 
 from facette.formats.threemf.properties import PLAIN, Group, Properties, whole_number
 from facette.formats.threemf.tables import Table, Tables, as_indices, stack
-from facette.geometry.welding import distinct_rows
+from facette.geometry.surface import split_vertices
 from facette.scene.checks import frozen
-from facette.scene.material import BlinnPhong
+from facette.scene.material import PBR
 from facette.scene.mesh import Mesh
 
 
@@ -26,7 +26,7 @@ def read_meshes(part: Element, tables: Tables, properties: Properties) -> list[M
         return [Mesh(vertices, faces, name=name)]
 
     # By material: runs of triangles, their entries, and the values that those index.
-    batches: dict[BlinnPhong | None, list[tuple[np.ndarray, np.ndarray, np.ndarray]]] = {}
+    batches: dict[PBR | None, list[tuple[np.ndarray, np.ndarray, np.ndarray]]] = {}
     group_ids, entries = _assigned(part, table, len(faces))
     order = np.argsort(group_ids, kind="stable")
     ids, starts = np.unique(group_ids[order], return_index=True)
@@ -39,12 +39,15 @@ def read_meshes(part: Element, tables: Tables, properties: Properties) -> list[M
         run = members, chosen.reshape(-1, 3), group.values[used]
         batches.setdefault(group.material, []).append(run)
 
+    normals = None
+    if len(batches) > 1:  # made while the surface is whole, so that no seam shows between parts
+        surface = Mesh(vertices, faces).surface()
+        vertices, faces, normals = surface.take(vertices), surface.triangles, surface.normals
+    whole = Mesh(vertices, faces, normals=normals, name=name)
     meshes = []
     for material, runs in batches.items():
         members, chosen, values = _joined(runs)
-        meshes.append(
-            _painted(vertices, faces[members], chosen, values, material).replace(name=name)
-        )
+        meshes.append(_painted(whole.replace(faces=faces[members]), chosen, values, material))
     return meshes
 
 
@@ -71,19 +74,17 @@ def _joined(runs: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> tuple[np.n
     return triangles[order], shifted[order], np.concatenate(values)
 
 
-def _painted(
-    vertices: np.ndarray,
-    faces: np.ndarray,
-    entries: np.ndarray,
-    values: np.ndarray,
-    material: BlinnPhong | None,
-) -> Mesh:
+def _painted(mesh: Mesh, entries: np.ndarray, values: np.ndarray, material: PBR | None) -> Mesh:
+    """`mesh` with the colours, or the UVs for `material`, that its corners' entries index."""
     if material is None and len(values) == 1:
-        return Mesh(vertices, faces, color=values[0])
+        return mesh.replace(color=values[0])
     if material is None and (entries == entries[:, :1]).all():
-        return Mesh(vertices, faces, face_colors=values[entries[:, 0]])
-    corners, places = distinct_rows(np.stack([faces.ravel(), entries.ravel()], 1, dtype=np.int32))
-    split, painted = vertices[faces.ravel()[corners]], values[entries.ravel()[corners]]
-    if material is None:
-        return Mesh(split, places.reshape(-1, 3), vertex_colors=painted)
-    return Mesh(split, places.reshape(-1, 3), uvs=painted, material=material)
+        return mesh.replace(face_colors=values[entries[:, 0]])
+    faces, sources, chosen = split_vertices(mesh.triangles, entries)
+    return mesh.replace(
+        vertices=mesh.vertices[sources],
+        faces=faces,
+        normals=None if mesh.normals is None else mesh.normals[sources],
+        material=material,
+        **{"vertex_colors" if material is None else "uvs": values[chosen]},
+    )

@@ -8,12 +8,12 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from facette.errors import Error
-from facette.formats.indexed import flipped_uvs
+from facette.formats.meshes import flipped_uvs
 from facette.formats.threemf.package import Package, part_key
 from facette.formats.threemf.tables import Tables, as_indices, stack
 from facette.scene.checks import frozen
 from facette.scene.color import from_linear, to_linear
-from facette.scene.material import BlinnPhong
+from facette.scene.material import PBR
 from facette.scene.texture import Texture
 
 PLAIN = np.array([[200, 200, 200, 255]], np.uint8)
@@ -28,7 +28,7 @@ class Group:
     """One colour for each entry, or else a UV for each and the material with their texture."""
 
     values: np.ndarray
-    material: BlinnPhong | None = None
+    material: PBR | None = None
 
 
 class Properties:
@@ -39,7 +39,7 @@ class Properties:
         self._groups: dict[int, Group] = {}
         self._layers: dict[int, np.ndarray] = {}
         self._pictures: dict[str, np.ndarray | None] = {}
-        self._materials: dict[Hashable, BlinnPhong | None] = {}
+        self._materials: dict[Hashable, PBR | None] = {}
 
     def group(self, id: int) -> Group | None:
         """A group, or None after a warning if it is not there."""
@@ -109,7 +109,7 @@ class Properties:
         key = id, None if below is None else below.tobytes(), method
         if key not in self._materials:
             texture = self._texture(self._resources.get(id, Element("nothing")), below, method)
-            textured = BlinnPhong(texture=texture, alpha_mode="opaque")
+            textured = PBR(texture=texture, alpha_mode="opaque")
             self._materials[key] = None if texture is None else textured
         material = self._materials[key]
         return Group(uvs, material) if material else Group(PLAIN.repeat(len(uvs), axis=0))
