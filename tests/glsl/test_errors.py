@@ -65,6 +65,10 @@ def test_desktop_glsl_is_refused_by_name(version):
     assert f"line 1: #version {version} is desktop GLSL" in message(f"#version {version}\n")
 
 
+def test_a_name_is_declared_once_in_a_scope():
+    assert "B is already declared" in message(ES3 + "uniform B { int a; }; uniform B { int b; };")
+
+
 def test_a_line_directive_renames_and_renumbers():
     assert message('#line 70 "noise.glsl"\n\nvec5 v;').startswith("noise.glsl, line 71: ")
 

@@ -98,6 +98,7 @@ def test_only_tiny_loops_are_unrolled(count, loops):
         ("#if -7 / 2 == -3 && !defined B || B\n#define A 1\n#else\n#error\n#endif", "A", 1),
         ("#if 0\n#if junk '\n#endif\n#elif 1 << 2 == 4\n#define A 5\n#endif", "A", 5),
         ("#define A 1 + \\\n  2 /* two\nlines */ + 3", "A + 10 * __LINE__", 46),
+        ("#define F(a) a + 10 * __LINE__", "F(__LINE__\n)", 32),
         ("#line 40 2", "__LINE__ + __FILE__", 42),
         ("#pragma debug(on)\n#extension GL_unknown : enable", "__VERSION__ + GL_ES", 101),
         ("#extension GL_OES_standard_derivatives : require", "GL_OES_standard_derivatives", 1),

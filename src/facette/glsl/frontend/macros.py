@@ -100,9 +100,9 @@ class Macros:
     def _replacement(
         self, name: Token, macro: _Macro, pending: list[Token | str], is_condition: bool, depth: int
     ) -> list[Token]:
-        arguments = {}
+        arguments, place = {}, name.place
         if macro.parameters is not None:
-            given = self._arguments(name, pending)
+            given, place = self._arguments(name, pending)
             if len(given) != len(macro.parameters) and (macro.parameters or given != [[]]):
                 raise name.place.error(
                     f"the macro {name.text} takes {len(macro.parameters)} arguments, "
@@ -115,12 +115,15 @@ class Macros:
                 arguments[parameter] = self.expand(tokens, is_condition, depth + 1)
         body: list[Token] = []
         for token in macro.body:
-            part = arguments.get(token.text, [Token(token.type, token.text, name.place)])
+            part = arguments.get(token.text, [Token(token.type, token.text, place)])
             self._spend(len(part) or 1, name)
             body += part
         return body
 
-    def _arguments(self, name: Token, pending: list[Token | str]) -> list[list[Token]]:
+    def _arguments(
+        self, name: Token, pending: list[Token | str]
+    ) -> tuple[list[list[Token]], Place]:
+        """Those of a call, and the place of its ')', which is where `__LINE__` says it is."""
         arguments: list[list[Token]] = [[]]
         self._take(pending)
         depth = 0
@@ -128,7 +131,7 @@ class Macros:
             token = self._take(pending)
             depth += (text == "(") - (text == ")")
             if depth < 0:
-                return arguments
+                return arguments, token.place
             if text == "," and depth == 0:
                 arguments.append([])
             else:
