@@ -41,12 +41,14 @@ def faces(value: Any, name: str) -> np.ndarray | Polygons:
         value = Polygons(np.array(list(chain(*value))), np.array([len(face) for face in value]))
     if not isinstance(value, Polygons):
         return indices(value, name)
-    corners, sizes = labels(value.indices, name), labels(value.sizes, f"the sizes of {name}")
+    corners = labels(value.indices, name)
+    sizes = numbers(value.sizes, f"the sizes of {name}", (None,), integers=True)
     if sizes.sum() != len(corners):
         raise Error(f"the sizes of {name} add up to {sizes.sum()}, not to {len(corners)} indices")
-    if not len(sizes) or sizes.min() == sizes.max():
-        return corners.reshape(len(sizes), sizes.max(initial=0))
-    return Polygons(corners, sizes)
+    largest = int(sizes.max(initial=0))
+    if largest * len(sizes) == len(corners):
+        return corners.reshape(len(sizes), largest)
+    return Polygons(corners, labels(sizes, f"the sizes of {name}"))
 
 
 def uv_sets(value: Any, name: str) -> tuple[np.ndarray, ...]:
