@@ -54,24 +54,30 @@ class Divergence:
 
 
 def hoist_invariants(block: Block, varying: set[Node]) -> None:
-    """Compute before a loop whatever is the same in all its iterations and lanes."""
+    """Compute before a loop whatever is the same in all its iterations.
+
+    From under a condition only scalars are taken, which cost little if they are never needed.
+    """
     nodes, block.nodes = block.nodes, []
     for node in nodes:
         for inner in node.blocks:
             hoist_invariants(inner, varying)
         if node.op == "loop":
-            block.extend(_take_invariants(node.blocks[0], set(node.blocks[0].walk()), varying))
+            body = node.blocks[0]
+            block.extend(_take_invariants(body, set(body.walk()) | {*node.args}, varying, True))
         block.nodes.append(node)
 
 
-def _take_invariants(block: Block, inside: set[Node], varying: set[Node]) -> list[Node]:
+def _take_invariants(
+    block: Block, inside: set[Node], varying: set[Node], always_runs: bool
+) -> list[Node]:
     nodes, block.nodes, taken = block.nodes, [], []
     for node in nodes:
-        if node.op in PURE and node not in varying and inside.isdisjoint(node.args):
+        if node.op in PURE and inside.isdisjoint(node.args) and (always_runs or node not in varying):
             inside.remove(node)
             taken.append(node)
             continue
         block.nodes.append(node)
         for inner in node.blocks:
-            taken += _take_invariants(inner, inside, varying)
+            taken += _take_invariants(inner, inside, varying, always_runs and node.op == "block")
     return taken

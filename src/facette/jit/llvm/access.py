@@ -52,7 +52,9 @@ def load(out: Writer, place: Place, scalar: str, width: int = 1) -> Register:
 
 
 def store(out: Writer, place: Place, value: Register) -> None:
-    out.statement(f"store {value}, {place.pointer(out)}, align 1")
+    # Volatile, or LLVM makes a masked store of load, select and store: ten times slower on Zen.
+    volatile = "volatile " if value.width == out.lanes else ""
+    out.statement(f"store {volatile}{value}, {place.pointer(out)}, align 1")
 
 
 def masked_load(out: Writer, place: Place, scalar: str, mask: Register) -> Register:

@@ -35,7 +35,7 @@ def operate(out: Writer, op: str, kind: str, result_kind: str, *args: Register) 
     is_float, a = _sort(kind) == 0, args[0]
     match op:
         case "lt" | "le" | "eq" | "ne":
-            return out.cast("sext", _plain(out, op, kind, *args), "i32")
+            return out.boolean(_plain(out, op, kind, *args))
         case "min":
             return out.select(_plain(out, "lt", kind, *args), *args)
         case "max":

@@ -35,6 +35,7 @@ class _Slot:
     """A variable on the stack, which LLVM then keeps in registers."""
 
     def __init__(self, out: Writer, scalar: str, width: int) -> None:
+        scalar = "i32" if scalar == "i1" and width > 1 else scalar
         self._out, self._shape = out, Register("zeroinitializer", scalar, width)
         self._address = out.allocate(self._shape.type)
         self.set(self._shape)
@@ -294,7 +295,8 @@ class _Emitter:
 
     def _from_lane(self, node: Node) -> list[Register]:
         index = self._uniform(node.args[1]).name
-        return [self.out.element(register, index) for register in self.of(node.args[0])]
+        values = [self.out.element(register, index) for register in self.of(node.args[0])]
+        return list(map(self.out.bit, values)) if node.type.kind == "bool" else values
 
     def _shuffle(self, node: Node) -> list[Register]:
         pairs = zip(*map(self.of, node.args), strict=True)

@@ -40,6 +40,8 @@ def _optimised(assembly: str, machine: Any) -> Any:
     passes.add_sccp_pass()
     passes.add_aggressive_dce_pass()
     passes.add_simplify_cfg_pass()
+    passes.add_loop_rotate_pass()
+    passes.add_simplify_cfg_pass()
     passes.run(module, binding.create_pass_builder(machine, binding.PipelineTuningOptions()))
     return module
 

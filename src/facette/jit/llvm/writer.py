@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from facette.jit.target import Target
 from facette.shader.types import DTYPES
 
-# A bool is 0 or -1 in 32 bits. Vectors of `i1` would be packed and unpacked at every branch on
-# machines without mask registers.
+# A bool is an `i1`, but a vector of them has 0 or -1 in 32 bits for each lane. Vectors of `i1`
+# would be packed and unpacked at every branch on machines without mask registers.
 SCALAR_TYPES = {
-    "bool": "i32", "int8": "i8", "uint8": "i8", "int16": "i16", "uint16": "i16", "int": "i32",
+    "bool": "i1", "int8": "i8", "uint8": "i8", "int16": "i16", "uint16": "i16", "int": "i32",
     "uint": "i32", "int64": "i64", "float": "float", "float64": "double",
 }  # fmt: skip
 
@@ -43,7 +43,7 @@ class Register(NamedTuple):
 def literal(kind: str, value: Any) -> Register:
     if DTYPES[kind].kind == "f":
         return Register(f"0x{struct.pack('>d', value).hex()}", SCALAR_TYPES[kind])
-    return Register(str(-int(value) if kind == "bool" else value), SCALAR_TYPES[kind])
+    return Register(str(int(value)), SCALAR_TYPES[kind])
 
 
 def integers(values: Iterable[int]) -> Register:
@@ -58,12 +58,15 @@ class Writer:
         self._entry: list[str] = []
         self._lines: list[str] = []
         self._numbers = count()
+        self._definitions: dict[str, int] = {}  # the line of each scalar
+        self._spread: dict[Register, Register] = {}
 
     def statement(self, text: str) -> None:
         self._lines.append(text)
 
     def value(self, text: str, scalar: str, width: int = 1) -> Register:
         name = f"%v{next(self._numbers)}"
+        self._definitions[name] = len(self._lines)
         self._lines.append(f"{name} = {text}")
         return Register(name, scalar, width)
 
@@ -107,13 +110,23 @@ class Writer:
         return self.value(text, result.scalar, result.width) if result else self.statement(text)
 
     def spread(self, register: Register, width: int | None = None) -> Register:
-        """A scalar in every lane."""
-        width = width or self.lanes
-        if register.width == width:
+        """A scalar in every lane. It is spread once, where it is defined, and so outside loops."""
+        if register.width == (width or self.lanes):
             return register
         if not register.name.startswith("%"):
-            return Register(f"splat ({register})", register.scalar, width)
-        return self.shuffle(self.vector([register]), None, [0] * width)
+            if register.scalar == "i1":
+                register = literal("int", -abs(int(register.name)))
+            return Register(f"splat ({register})", register.scalar, self.lanes)
+        if register not in self._spread:
+            start = len(self._lines)
+            scalar = self.cast("sext", register, "i32") if register.scalar == "i1" else register
+            self._spread[register] = self.shuffle(self.vector([scalar]), None, [0] * self.lanes)
+            text, self._lines[start:] = "\n".join(self._lines[start:]), []
+            if register.name in self._definitions:
+                self._lines[self._definitions[register.name]] += f"\n{text}"
+            else:
+                self._entry.append(text)
+        return self._spread[register]
 
     def alike(self, *registers: Register) -> list[Register]:
         width = max(register.width for register in registers)
@@ -148,7 +161,13 @@ class Writer:
         return self.value(f"select {bit}, {a}, {b}", a.scalar, a.width)
 
     def bit(self, boolean: Register) -> Register:
+        """As `i1`, which is what selects and branches take."""
+        if boolean.scalar == "i1":
+            return boolean
         return self.binary("icmp slt", boolean, literal("int", 0))
+
+    def boolean(self, bit: Register) -> Register:
+        return self.cast("sext", bit, "i32") if bit.width > 1 else bit
 
     def lane_bits(self, boolean: Register) -> Register:
         bits = self.value(
