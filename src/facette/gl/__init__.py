@@ -7,6 +7,7 @@ from facette.gl.program import Program
 from facette.gl.state import State, Stencil
 from facette.gl.surfaces import Output
 from facette.gl.textures import Texture
+from facette.gl.uniforms import UniformBlock
 
 __all__ = [
     "Buffer",
@@ -18,4 +19,5 @@ __all__ = [
     "State",
     "Stencil",
     "Texture",
+    "UniformBlock",
 ]

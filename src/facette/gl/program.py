@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from itertools import accumulate
+from itertools import accumulate, groupby
 from typing import Any
 
 from facette.errors import Error, ShaderError
@@ -11,7 +11,7 @@ from facette.gl.buffer import Buffer
 from facette.gl.stages.embedding import Bindings
 from facette.gl.stages.vertex import Attribute
 from facette.gl.textures import Texture
-from facette.gl.uniforms import ADDRESS, Layouts, Misfit, Slot, find_texture
+from facette.gl.uniforms import ADDRESS, Layouts, Misfit, Slot, SlotGroup, find_texture
 from facette.shader.frontend import ArrayOf, trace_fragment, trace_vertex
 from facette.shader.stage import Shader
 
@@ -117,11 +117,15 @@ class Link:
 
         shaders = (vertex, fragment)
         self._samplers = list(dict.fromkeys(t.sampler for s in shaders for t in s.attrs("texture")))
+        uniforms = [uniform for shader in shaders for uniform in shader.attrs("uniform")]
         self._slots = {
             uniform: Slot(uniform, is_exact=any(uniform in each.attrs("uniform") for each in exact))
-            for shader in shaders
-            for uniform in shader.attrs("uniform")
+            for uniform in sorted(uniforms, key=lambda uniform: uniform.path[0])
         }
+        self._groups = [
+            SlotGroup(str(name), [self._slots[uniform] for uniform in group])
+            for name, group in groupby(self._slots, lambda uniform: uniform.path[0])
+        ]
 
     def pack(
         self, buffers: Mapping[str, Buffer], uniforms: Mapping[str, Any]
@@ -132,7 +136,7 @@ class Link:
         textures = [find_texture(uniforms, sampler) for sampler in self._samplers]
         parts = [ADDRESS.pack(buffers[name].address) for name in self.attributes]
         parts += [ADDRESS.pack(texture.address) for texture in textures]
-        parts += [slot.pack(uniforms) for slot in self._slots.values()]
+        parts += [group.pack(uniforms) for group in self._groups]
         return b"".join(parts), textures
 
     def bindings(self, shader: Shader, textures: list[Texture]) -> Bindings:

@@ -28,6 +28,36 @@ class Misfit(Error):
     """Uniforms that a traced shader cannot take. Tracing it again for them may help."""
 
 
+class UniformBlock(Mapping[str, Any]):
+    """An immutable copy of a struct of uniforms. Draws that share it check and pack it once."""
+
+    def __init__(self, members: Mapping[str, Any]) -> None:
+        self._members = {name: _copied(value) for name, value in members.items()}
+        self.packed: dict[SlotGroup, bytes] = {}
+
+    def __getitem__(self, name: str) -> Any:
+        return self._members[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._members)
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return UniformBlock, (self._members,)
+
+
+def _copied(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return value.copy()
+    if isinstance(value, int | float | Texture | UniformBlock):
+        return value
+    if (members := _members(value)) is not None:
+        return UniformBlock(members)
+    return tuple(map(_copied, value)) if isinstance(value, list | tuple) else value
+
+
 class Layouts(Mapping[str, Any]):
     """The layout of each uniform, worked out when a Python shader first names it."""
 
@@ -52,7 +82,7 @@ class Layouts(Mapping[str, Any]):
 
 def _members(value: Any) -> Mapping[str, Any] | None:
     """The members of a struct: a mapping, a named tuple, a dataclass or a namespace."""
-    if isinstance(value, Mapping):
+    if type(value) in (dict, UniformBlock) or isinstance(value, Mapping):
         return value
     if isinstance(value, tuple | list):
         return value._asdict() if hasattr(value, "_asdict") else None  # type: ignore[union-attr]
@@ -117,17 +147,18 @@ class Slot:
             raise Error(
                 f"the uniform '{uniform.path[0]}' has over {MAX_BYTES >> 20} MB; use a texture"
             )
-        self._is_plain = all(isinstance(step, int) for step in uniform.path[1:])
+        # The names that lead to it, if it is not inside an array of structs.
+        names = uniform.path[: len(uniform.path) - len(uniform.lengths)]
+        self._names = names if all(isinstance(step, str) for step in names) else ()
+        self._described = f"the uniform '{_name(names)}'"
         self._accepted: set[np.dtype[Any]] = set()
 
     def pack(self, uniforms: Mapping[str, Any]) -> bytes:
-        name = self._uniform.path[0]
-        if self._is_plain and name in uniforms:
+        if self._names:
             # This runs for every uniform of every draw, so what has fitted before goes straight in.
-            value = uniforms[name]  # type: ignore[index]
-            array = (
-                value if type(value) is np.ndarray else as_numbers(value, f"the uniform '{name}'")
-            )
+            array = _find(uniforms, self._names)
+            if type(array) is not np.ndarray:
+                array = as_numbers(array, self._described)
             if array.shape == self._shape and array.dtype in self._accepted:
                 return array.astype(self._dtype).tobytes()
         return self._gathered(uniforms, [], self._uniform.path).tobytes()
@@ -167,6 +198,22 @@ class Slot:
         if type.kind != "bool":
             self._accepted.add(array.dtype)
         return array.astype(type.dtype).astype(self._dtype)
+
+
+class SlotGroup:
+    """The slots under one name, which follow each other in a draw's data."""
+
+    def __init__(self, name: str, slots: Sequence[Slot]) -> None:
+        self._name, self._slots = name, slots
+
+    def pack(self, uniforms: Mapping[str, Any]) -> bytes:
+        value = uniforms.get(self._name)
+        if type(value) is UniformBlock and self in value.packed:
+            return value.packed[self]
+        data = b"".join([slot.pack(uniforms) for slot in self._slots])
+        if type(value) is UniformBlock:
+            value.packed[self] = data
+        return data
 
 
 def find_texture(uniforms: Mapping[str, Any], sampler: Sampler) -> Texture:
