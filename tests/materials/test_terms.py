@@ -62,16 +62,9 @@ def test_visibility_is_smiths_height_correlated_term():
     assert evaluate(brdf.smith_visibility, view, light, alpha) == pytest.approx(expected, rel=1e-4)
 
 
-def test_white_metal_loses_no_light_and_plastic_reflects_about_four_percent():
-    def albedos(n_dot_v, roughness):
-        terms = brdf.split_sum(n_dot_v, roughness)
-        return vec2(brdf.specular_albedo(1.0, terms), brdf.specular_albedo(0.04, terms))
-
-    n_dot_v, roughness = (each.ravel() for each in np.meshgrid(midpoints(20), midpoints(20)))
-    metal, plastic = evaluate(albedos, n_dot_v, roughness).T
-    assert metal == pytest.approx(1, abs=1e-5)
-    assert plastic[n_dot_v > 0.9] == pytest.approx(0.04, abs=0.025)
-    assert 0 < plastic.min() and plastic.max() <= 1
+def test_only_smooth_surfaces_turn_to_mirrors_and_only_at_a_glance():
+    n_dot_v, roughness = np.float32([[1, 1, 0, 0], [0, 1, 0, 1]])
+    assert evaluate(brdf.lobe_fresnel, n_dot_v, roughness) == pytest.approx([0, 0, 1, 0], abs=0.01)
 
 
 @pytest.mark.parametrize("roughness", [0.0, 0.3, 0.6, 1.0])

@@ -32,19 +32,19 @@ def test_a_texture_shown_pixel_for_pixel_is_unchanged():
 
 
 def test_edges_on_a_transparent_background_have_no_dark_fringe():
-    color = shot(fc.Node(wall(half=0.5)).rotate("z", 20)).color
+    color = shot(fc.Node(wall(half=0.5)).rotate("z", 37)).color
     assert set(np.unique(color[..., 3])) >= {0, 255} and len(np.unique(color[..., 3])) == 5
     assert (color[color[..., 3] > 0, :3] == 255).all()
 
 
 def test_edges_are_resolved_in_srgb_as_a_browser_would():
-    color = shot(fc.Node(wall(half=0.5)).rotate("z", 20), background="black").color
+    color = shot(fc.Node(wall(half=0.5)).rotate("z", 37), background="black").color
     assert np.unique(color[..., 0]) == pytest.approx([0, 64, 128, 191, 255], abs=1)
 
 
 def test_vertex_colours_are_interpolated_in_linear_light():
     mesh = wall(vertex_colors=["black", "black", "white", "white"])
-    assert centre_color(mesh)[0] == pytest.approx(srgb(0.51), abs=0.6)
+    assert shot(mesh).color[10, 32, 0] == pytest.approx(srgb(0.51), abs=0.6)
 
 
 def test_face_colours_follow_polygons():

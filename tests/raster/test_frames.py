@@ -53,7 +53,7 @@ def test_an_output_that_was_not_asked_for_says_how_to_get_it():
         ({"outputs": ()}, "outputs is empty"),
         ({"samples": 3}, "samples must be 1 or 4"),
         ({"size": (0, 4)}, "size must be a positive"),
-        ({"size": (10**6, 10**6)}, "limit|at most|too large"),
+        ({"size": (10**6, 10**6)}, "from 1 to 16384"),
         ({"background": "blurple"}, "background: 'blurple'"),
         ({"camera": 0}, "no camera 0"),
         ({"camera": np.eye(4)}, "camera must be a Camera"),

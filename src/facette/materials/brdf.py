@@ -6,7 +6,7 @@
 
 import math
 
-from facette.shader import Float, Vec2, Vec3, exp2, min_, pow_, sqrt, vec2
+from facette.shader import Float, Vec3, clamp, exp2, min_, pow_, sqrt
 
 # ((1.5 - 1) / (1.5 + 1)) ** 2, for glTF's index of refraction of 1.5
 DIELECTRIC_REFLECTANCE = 0.04
@@ -40,21 +40,13 @@ def schlick_fresnel(head_on: Vec3 | float, v_dot_h: Float) -> Vec3:
     return head_on + (1 - head_on) * (1 - v_dot_h) ** 5
 
 
-def split_sum(n_dot_v: Float, roughness: Float) -> Vec2:
-    """The scale and bias that turn head-on reflectance into the share of even light reflected.
+def lobe_fresnel(n_dot_v: Float, roughness: Float) -> Float:
+    """Schlick's weight averaged over the specular lobe, for light from all around.
 
-    Karis 2014, "Physically Based Shading on Mobile".
+    It is the bias of the split sum in Karis 2014, "Physically Based Shading on Mobile". Dividing
+    by scale + bias puts back the light that bounces between microfacets, so none is lost.
     """
     smoothness = 1 - roughness
     grazing = min_(smoothness * smoothness, exp2(-9.28 * n_dot_v)) * smoothness
-    shift = 1.04 * (grazing + 0.0425 - 0.0275 * roughness)
-    return vec2(1.04 - 0.572 * roughness - shift, shift + 0.022 * roughness - 0.04)
-
-
-def specular_albedo(head_on: Vec3 | float, scale_and_bias: Vec2) -> Vec3:
-    """The share of even light reflected, with what bounces between microfacets put back.
-
-    Turquin 2019, "Practical Multiple Scattering Compensation for Microfacet Models".
-    """
-    scale, bias = scale_and_bias
-    return (head_on * scale + bias) * (1 + head_on * (1 / (scale + bias) - 1))
+    bias = 1.04 * grazing + 0.0042 - 0.0066 * roughness
+    return clamp(bias / (1 - 0.55 * roughness), 0, 1)

@@ -72,11 +72,10 @@ def metallic_roughness(point: Point, material: Any, lights: Lights) -> Vec4:
         return brdf.lambert(albedo) * entering + brdf.schlick_fresnel(head_on, v_dot_h) * lobe
 
     # Light from the surroundings is either reflected at the surface, or enters and is scattered.
-    split_sum = brdf.split_sum(n_dot_v, roughness)
-    entering = 1 - brdf.specular_albedo(brdf.DIELECTRIC_REFLECTANCE, split_sum)
-    reflected = lights.specular(normal, point.to_eye, roughness)
+    fresnel = brdf.lobe_fresnel(n_dot_v, roughness)
+    entering = (1 - brdf.DIELECTRIC_REFLECTANCE) * (1 - fresnel)
     color = albedo * entering * lights.diffuse(normal)
-    color += brdf.specular_albedo(head_on, split_sum) * reflected
+    color += mix(head_on, 1, fresnel) * lights.specular(normal, point.to_eye, roughness)
     color *= occlusion(point, material)
     color += lights.direct(normal, reflectance) + emission(point, material)
     return vec4(display.pbr_neutral(color), base.a)

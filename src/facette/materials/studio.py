@@ -11,15 +11,19 @@ import numpy as np
 from facette.geometry.transforms import normalized
 from facette.shader import Float, Vec3, dot, max_
 
-# Where the key, fill and rim lights are, and then the zenith. X is right, Y up and Z the front.
-_AXES = normalized(np.array([[-0.55, 0.52, 0.65], [0.85, 0.1, 0.5], [0.35, 0.6, -0.7], [0, 1, 0]]))
+# Where the key, fill and top lights are, and then the zenith. X is right, Y up and Z the front.
+# No face of a box in the three-quarter view mirrors one of them, which would wash out its colour.
+_AXES = normalized(np.array([[-0.62, 0.42, 0.66], [0.85, 0.1, 0.5], [0.3, 0.95, 0], [0, 1, 0]]))
 
 # What each softbox adds to a white matt surface that faces it. With the dome, a surface that faces
 # the front receives about 0.9, and so shows nearly its own colour.
-_STRENGTHS = (0.72, 0.22, 0.3)
+_STRENGTHS = (0.62, 0.11, 0.14)
 
 # The dome is brightest just above the horizon and darkest just below, as chrome is painted.
-_DOME, _HORIZON_STEP, _FADE = 0.32, 0.22, 0.1
+_DOME, _HORIZON_STEP, _FADE = 0.38, 0.17, 0.07
+
+# The dome is brighter on the key light's side, so that the flat faces of a metal part differ.
+_SPILL = 0.16
 
 _SOFTBOX_SIZE = 0.18  # 1 - cos(35 degrees), where its light ends
 
@@ -31,7 +35,7 @@ def uniforms(studio_from_world: np.ndarray, intensity: float) -> dict[str, Any]:
 def diffuse_light(studio: Any, normal: Vec3) -> Float:
     """What a white matt surface sends back."""
     cosines = studio.axes @ normal
-    dome = _DOME + (_HORIZON_STEP - _FADE) * cosines.w
+    dome = _DOME + (_HORIZON_STEP - _FADE) * cosines.w + 2 / 3 * _SPILL * cosines.x
     return (dome + dot(max_(cosines.xyz, 0), _STRENGTHS)) * studio.intensity
 
 
@@ -40,7 +44,7 @@ def specular_light(studio: Any, direction: Vec3, roughness: Float) -> Float:
     cosines = studio.axes @ direction
     alpha = roughness * roughness
     horizon = cosines.w / (abs(cosines.w) * (1 - alpha) + 0.02 + alpha)
-    dome = _DOME + _HORIZON_STEP * horizon - _FADE * cosines.w
+    dome = _DOME + _HORIZON_STEP * horizon - _FADE * cosines.w + _SPILL * cosines.x
 
     # A spot that falls off as a fourth power of the cosine covers 2/5 pi / sharpness steradians.
     sharpness = 1 / (_SOFTBOX_SIZE + 2.3 * alpha)

@@ -60,10 +60,10 @@ def pose_uniforms(deformation: Deformation, centre: np.ndarray) -> dict[str, Any
 def morph(u: Any, vertex: Int, name: str) -> Vec3:
     """What the morph targets add to one of a vertex's positions, normals or tangents."""
     total = vec3(0)
-    for index in range(u.morph_count):
-        target, weight = look_up(u.morphs, index).xy
-        entry = (int_(target) * u.vertex_count + vertex) * len(_DELTAS) + _DELTAS.index(name)
-        total += weight * look_up(u.morph_deltas, entry).xyz
+    for index in range(u.pose.morph_count):
+        target, weight = look_up(u.pose.morphs, index).xy
+        entry = (int_(target) * u.mesh.vertex_count + vertex) * len(_DELTAS) + _DELTAS.index(name)
+        total += weight * look_up(u.mesh.morph_deltas, entry).xyz
     return total
 
 
@@ -76,7 +76,7 @@ def skin(v: Any, u: Any, joint_sets: int) -> Transform:
     for number in list(range(joint_sets)):
         joints, weights = v[f"joints{number}"], v[f"weights{number}"]
         for joint, weight in zip(joints, weights, strict=True):
-            x += weight * look_up(u.joints, 3 * joint)
-            y += weight * look_up(u.joints, 3 * joint + 1)
-            z += weight * look_up(u.joints, 3 * joint + 2)
+            x += weight * look_up(u.pose.joints, 3 * joint)
+            y += weight * look_up(u.pose.joints, 3 * joint + 1)
+            z += weight * look_up(u.pose.joints, 3 * joint + 2)
     return Transform(mat3(x.xyz, y.xyz, z.xyz).T, vec3(x.w, y.w, z.w))

@@ -55,10 +55,13 @@ class Part:
         layout, uv_sets, texture_uniforms = maps.bind(textures)
         buffers = Buffers(mesh, normals == "vertex" or bool(bumps), bumps and bumps.uv_set)
         self._attributes, self._indices = buffers.attributes(uv_sets, skinned), buffers.indices()
-        self._uniforms = buffers.tables(needs.face_ids) | {
+        own = buffers.tables(needs.face_ids) | {
             "color": np.multiply(material.color.linear, _tint(mesh, material)),
             "alpha_cutoff": material.alpha_cutoff,
-            "material": model.uniforms(material) | texture_uniforms,
+        }
+        self._uniforms = {
+            "mesh": gl.UniformBlock(own),
+            "material": gl.UniformBlock(model.uniforms(material) | texture_uniforms),
         }
         self.variant = Variant(
             surface=model.surface,
@@ -75,11 +78,14 @@ class Part:
             joint_sets=sum(name.startswith("joints") for name in self._attributes),
         )
         self._program, self._cull, self.centre = program(self.variant), material.cull, centre(mesh)
+        # A skin's joints carry the centre along, and otherwise the placement does.
+        self.placed_centre = None if skinned or not self.centre.any() else self.centre
 
         held = (getattr(material, slot) for slot in model.slots)
         self.sources: list[Editable] = [material, *filter(None, held)]
         """What this was made from, besides the mesh."""
         self._edits = count_edits(self.sources)
+        self._last: tuple[bytes, Draw | None] = (b"", None)
 
     @classmethod
     def of(cls, mesh: Mesh, needs: Needs, skinned: bool) -> "Part":
@@ -91,16 +97,24 @@ class Part:
         return part
 
     def draw(self, placements: np.ndarray, mirrored: bool, pose: Deformation | None) -> Draw:
-        mode, blended = self.variant.mode, self.variant.alpha_mode == "blend"
-        return Draw(
+        # When one object of many has moved, the others keep their draws.
+        key, (last_key, last_draw) = placements.tobytes(), self._last
+        if last_draw is not None and pose is None and key == last_key:
+            return last_draw
+        uniforms: dict[str, Any] = self._uniforms
+        if pose is not None:
+            uniforms = {**uniforms, "pose": pose_uniforms(pose, self.centre)}
+        draw = Draw(
             self._program,
             {**self._attributes, "placement": gl.Buffer(placements, divisor=1)},
             self._indices,
-            mode,
-            self._uniforms if pose is None else self._uniforms | pose_uniforms(pose, self.centre),
+            self.variant.mode,
+            uniforms,
             len(placements),
-            _state(self._cull, mirrored, blended),
+            _state(self._cull, mirrored, self.variant.alpha_mode == "blend"),
         )
+        self._last = key, draw
+        return draw
 
 
 def count_edits(things: Sequence[Editable]) -> int:

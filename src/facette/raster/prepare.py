@@ -77,9 +77,8 @@ def _groups(objects: Objects, needs: Needs) -> Iterator[tuple[Part, list[int]]]:
 def _draws(objects: Objects, groups: list[tuple[Part, list[int]]]) -> Iterator[Draw]:
     centres = np.zeros((len(objects), 3))
     for part, ids in groups:
-        # A skin's joints carry the centre along; its model space is near the camera's as it is.
-        if not part.variant.joint_sets and part.centre.any():
-            centres[ids] = part.centre
+        if part.placed_centre is not None:
+            centres[ids] = part.placed_centre
     placements = placement.pack(objects.world_from_model, centres)
     with np.errstate(all="ignore"):
         is_mirrored = (np.linalg.det(objects.world_from_model[:, :3, :3]) < 0).tolist()

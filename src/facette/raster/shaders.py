@@ -89,7 +89,7 @@ def fragment(variant: Variant, f: Any, u: Any) -> dict[str, Any]:
     lights = variant.lighting and Lights(variant.lighting, u.lights, f.position)
     color = variant.surface(point, u.material, lights)  # type: ignore[arg-type]
 
-    if variant.alpha_mode == "mask" and color.a < u.alpha_cutoff:
+    if variant.alpha_mode == "mask" and color.a < u.mesh.alpha_cutoff:
         discard()
     alpha = color.a if variant.alpha_mode == "blend" else 1.0
     return {
@@ -104,16 +104,18 @@ def fragment(variant: Variant, f: Any, u: Any) -> dict[str, Any]:
 
 
 def tint(variant: Variant, f: Any, u: Any) -> Vec4:
-    color = u.color
+    color = u.mesh.color
     if variant.vertex_colors:
         color *= f.color
     if variant.face_colors:
-        color *= look_up(u.face_colors, f.primitive_id)
+        color *= look_up(u.mesh.face_colors, f.primitive_id)
     return color
 
 
 def face_id(f: Any, u: Any) -> Int:
-    return look_up(u.triangle_faces, f.primitive_id).x if u.has_polygons else f.primitive_id
+    return (
+        look_up(u.mesh.triangle_faces, f.primitive_id).x if u.mesh.has_polygons else f.primitive_id
+    )
 
 
 def facing_normal(variant: Variant, f: Any, to_eye: Vec3) -> tuple[Vec3, Float | float]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from facette.gl import UniformBlock
 from facette.raster.placement import split
 from facette.raster.prepare import PreparedScene
 from facette.scene.camera import Camera, Size
@@ -42,7 +43,9 @@ def look(prepared: PreparedScene, camera: Camera, size: Size) -> View:
         "point_size": float(max(2, round(min(size) / 200))),
     }
     lights = prepared.lighting.uniforms(eye, axes)
-    return View({"view": view, "lights": lights}, bool(np.linalg.det(axes) < 0))
+    return View(
+        {"view": UniformBlock(view), "lights": UniformBlock(lights)}, bool(np.linalg.det(axes) < 0)
+    )
 
 
 def _planes(
