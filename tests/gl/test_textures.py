@@ -445,7 +445,7 @@ GREY = np.zeros((4, 4), np.uint8)
         (np.broadcast_to(0.0, (1024,) * 3), {"target": "3d"}, "too large.*268,435,456"),
         (GREY, {"target": "1d"}, "target must be one of"),
         (GREY, {"filter": "cubic"}, "filter must be one of.*trilinear"),
-        (GREY, {"mag_filter": "trilinear"}, "mag_filter must be one of nearest, linear;"),
+        (GREY, {"mag_filter": "trilinear"}, "mag_filter must be one of 'nearest', 'linear';"),
         (GREY, {"wrap": "border"}, "wrap must be one of"),
         (GREY, {"wrap": ("clamp",) * 3}, "one name or 2"),
         (GREY, {"compare": "less"}, "one channel of floats"),

@@ -1,8 +1,9 @@
 """Wrapping and filtering within one level (OpenGL ES 3.0, 3.8.10)."""
 
 from facette import jit
+from facette.gl.stages.depth_stencil import COMPARISONS
 from facette.gl.textures.storage import Level, Texels
-from facette.gl.textures.variant import COMPARISONS, Variant
+from facette.gl.textures.variant import Variant
 from facette.shader import Bool, Float, Int, Value, clamp, floor, fract, max_, min_, round_, where
 from facette.shader.types import float_, type_for
 

@@ -9,12 +9,14 @@ import numpy as np
 
 from facette import jit
 from facette.errors import Error
+from facette.gl.stages.depth_stencil import COMPARISONS
+from facette.gl.state import one_of
 from facette.gl.textures.cube import join_faces
 from facette.gl.textures.mipmaps import generate_level, level_sizes
 from facette.gl.textures.pixels import Pixels, as_pixels, storage_for
 from facette.gl.textures.storage import Descriptor, Pyramid, Storage
 from facette.gl.textures.upload import fill_border, upload
-from facette.gl.textures.variant import COMPARISONS, Variant, filters_for, one_of, wraps_for
+from facette.gl.textures.variant import Variant, filters_for, wraps_for
 from facette.shader.frontend import TextureOf
 from facette.shader.textures import DIMENSIONS
 
@@ -57,11 +59,11 @@ class Texture:
         min_lod: float = 0.0,
         max_lod: float = math.inf,
     ) -> None:
-        target = one_of(DIMENSIONS, target, "target")
+        target = one_of("target", target, DIMENSIONS)
         base = as_pixels(pixels, target, "pixels")
         storage, swizzle = storage_for(base.array, srgb, base.is_grey if grey is None else grey)
         if compare is not None:
-            compare = one_of(COMPARISONS, compare, "compare")
+            compare = one_of("compare", compare, COMPARISONS)
             if storage != Storage("float", 1) or target == "3d":
                 raise Error("a depth-compare texture has one channel of floats, and is not 3d")
         if filter is None:

@@ -1,9 +1,9 @@
 """The settings of a texture that shape the code of its look-ups."""
 
-import operator
 from typing import Any, NamedTuple
 
 from facette.errors import Error
+from facette.gl.state import one_of
 from facette.gl.textures.storage import Storage
 
 # For each name: the filter within a level, and the one between levels.
@@ -22,17 +22,6 @@ WRAPS = {
     "mirror": "mirror",
     "clamp_to_edge": "clamp",
     "mirrored_repeat": "mirror",
-}
-# Each takes the reference and the texel.
-COMPARISONS = {
-    "never": lambda reference, depth: False,
-    "less": operator.lt,
-    "equal": operator.eq,
-    "lequal": operator.le,
-    "greater": operator.gt,
-    "notequal": operator.ne,
-    "gequal": operator.ge,
-    "always": lambda reference, depth: True,
 }
 
 
@@ -53,18 +42,12 @@ class Variant(NamedTuple):
         return self.mip_filter is not None or self.min_filter != self.mag_filter
 
 
-def one_of(choices: Any, value: Any, name: str) -> str:
-    if not isinstance(value, str) or value.lower() not in choices:
-        raise Error(f"a texture's {name} must be one of {', '.join(choices)}; not {value!r}")
-    return value.lower()
-
-
 def filters_for(filter: Any, mag_filter: Any, kind: str) -> tuple[str, str, str | None]:
     """The filters for magnifying, for minifying and between levels."""
-    within, between = FILTERS[one_of(FILTERS, filter, "filter")]
+    within, between = FILTERS[one_of("filter", filter, FILTERS)]
     if mag_filter is None:
         mag_filter = within
-    filters = one_of(("nearest", "linear"), mag_filter, "mag_filter"), within, between
+    filters = one_of("mag_filter", mag_filter, ("nearest", "linear")), within, between
     if kind != "float" and "linear" in filters:
         raise Error(
             "integer textures cannot be interpolated; use filter='nearest', "
@@ -77,4 +60,4 @@ def wraps_for(wrap: Any, axes: int) -> tuple[str, ...]:
     names = wrap if isinstance(wrap, tuple | list) else [wrap] * axes
     if len(names) != axes:
         raise Error(f"this texture's wrap must be one name or {axes} of them, not {wrap!r}")
-    return tuple(WRAPS[one_of(WRAPS, name, "wrap")] for name in names)
+    return tuple(WRAPS[one_of("wrap", name, WRAPS)] for name in names)
