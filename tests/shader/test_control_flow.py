@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from evaluating import evaluate
 
-from facette.shader import vec3
+from facette import jit
+from facette.shader import int_, vec3
 
 NUMBERS = np.arange(-9, 28)
 PRIMES = [2, 3, 5, 7, 11, 13, 17]
@@ -219,3 +220,17 @@ def test_random_programs_agree_with_python(seed, tmp_path):
     (tmp_path / "program.py").write_text(source + "    return a + 20 * b + 400 * c\n")
     program = runpy.run_path(str(tmp_path / "program.py"))["program"]
     assert evaluate(program, NUMBERS).tolist() == [program(int(n)) for n in NUMBERS]
+
+
+def test_a_field_is_assigned_through_a_traced_index():
+    class Pair(jit.Record):
+        first = jit.field(int_)
+        second = jit.field(int_)
+
+    def number(pairs, count):
+        for index in range(count):
+            pairs[index].second = index
+
+    pairs = np.zeros(3, Pair.dtype)
+    jit.Kernel(number, [Pair, int_])(pairs, 3)
+    assert pairs.tolist() == [(0, 0), (0, 1), (0, 2)]

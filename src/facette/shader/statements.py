@@ -317,7 +317,7 @@ def stored(target: Any, path: Sequence[tuple[bool, Any]], new: Any) -> Any:
     if rest:
         old = getattr(target, key) if is_attribute else item(target, key)
         new = stored(old, rest, new)
-        if new is old and not isinstance(key, Value):
+        if new is old and not (isinstance(key, Value) and isinstance(target, list)):
             return target
 
     if isinstance(target, Value):
