@@ -7,9 +7,11 @@ from facette.errors import Error, FileError, ModelWarning, ShaderError
 
 if TYPE_CHECKING:
     from facette.api.describe import describe
+    from facette.api.export import draw, export
     from facette.api.load import load
     from facette.api.render import render
     from facette.api.series import Film, render_animation, render_sheet, render_turntable
+    from facette.api.shade import shade, shade_animation
     from facette.geometry.polygons import Polygons
     from facette.jit import set_threads
     from facette.raster.frame import Frame
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from facette.scene.scene import Scene
     from facette.scene.skin import Skin
     from facette.scene.texture import Texture
+    from facette.vector.drawing import Drawing
 
 __all__ = [
     "PBR",
@@ -42,6 +45,7 @@ __all__ = [
     "Channel",
     "Color",
     "DirectionalLight",
+    "Drawing",
     "Environment",
     "Error",
     "FileError",
@@ -62,12 +66,16 @@ __all__ = [
     "Texture",
     "Unlit",
     "describe",
+    "draw",
+    "export",
     "load",
     "render",
     "render_animation",
     "render_sheet",
     "render_turntable",
     "set_threads",
+    "shade",
+    "shade_animation",
     "shapes",
 ]
 
@@ -80,6 +88,7 @@ _HOMES = {
     "Channel": "facette.scene.animation",
     "Color": "facette.scene.color",
     "DirectionalLight": "facette.scene.light",
+    "Drawing": "facette.vector.drawing",
     "Environment": "facette.scene.light",
     "Film": "facette.api.series",
     "Frame": "facette.raster.frame",
@@ -97,12 +106,16 @@ _HOMES = {
     "Texture": "facette.scene.texture",
     "Unlit": "facette.scene.material",
     "describe": "facette.api.describe",
+    "draw": "facette.api.export",
+    "export": "facette.api.export",
     "load": "facette.api.load",
     "render": "facette.api.render",
     "render_animation": "facette.api.series",
     "render_sheet": "facette.api.series",
     "render_turntable": "facette.api.series",
     "set_threads": "facette.jit",
+    "shade": "facette.api.shade",
+    "shade_animation": "facette.api.shade",
 }
 
 if not TYPE_CHECKING:

@@ -56,6 +56,11 @@ class Strokes(NamedTuple):
     hidden: np.ndarray
     """Whether a line is behind a surface, and so is drawn with `dashes(width)`."""
 
+    @property
+    def are_dots(self) -> np.ndarray:
+        """Whether each shape is made of dots, which have round caps. Lines end square."""
+        return np.diff(self.paths.run_starts)[self.paths.shape_starts[:-1]] == 1
+
 
 @dataclass(frozen=True, eq=False)
 class Layer:

@@ -1,6 +1,6 @@
 """Shapes made of runs of points, and their spelling as text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -36,6 +36,14 @@ class Paths:
         """From runs that are in the order of their shapes."""
         shape_sizes = np.bincount(run_shapes, minlength=count)
         return cls(points, starts_of(run_sizes), starts_of(shape_sizes))
+
+    @classmethod
+    def joined(cls, many: Sequence["Paths"]) -> "Paths":
+        return cls(
+            np.concatenate([each.points for each in many]),
+            starts_of(np.concatenate([np.diff(each.run_starts) for each in many])),
+            starts_of(np.concatenate([np.diff(each.shape_starts) for each in many])),
+        )
 
     def __len__(self) -> int:
         return len(self.shape_starts) - 1

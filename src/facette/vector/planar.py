@@ -29,10 +29,12 @@ def welded(points: np.ndarray, cell: float = WELD) -> tuple[np.ndarray, np.ndarr
     return points.take(firsts, axis=0), ids
 
 
-def label_rows(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """One row for each distinct row of 32-bit numbers, in sorted order, and each row's label."""
+def label_rows(*columns: np.ndarray, ordered: bool = True) -> tuple[np.ndarray, np.ndarray]:
+    """One row for each distinct row of 32-bit numbers, sorted if `ordered`, and each row's label."""
     rows = np.stack(columns, axis=1, dtype=np.int32, casting="unsafe")
     firsts, ids = distinct_rows(rows)
+    if not ordered:
+        return firsts, ids
     order = np.lexsort([column[firsts] for column in reversed(columns)])
     ranks = np.empty(len(order), np.int32)
     ranks[order] = np.arange(len(order))
@@ -62,6 +64,10 @@ class PlanarMap:
         across = np.concatenate([across[~alone], _patches_across(split)])
         borders = across != edges[2]
         self._edges, self._across = edges.compress(borders, axis=1), across[borders]
+
+    @property
+    def vertex_count(self) -> int:
+        return len(self._points)
 
     def outlines(self, labels: np.ndarray, count: int) -> Paths:
         """For each label below `count`, the union of its patches. Negative labels are left out."""

@@ -52,8 +52,8 @@ def build_tree(items: np.ndarray, boxes: np.ndarray, places: np.ndarray) -> Tree
 def morton_codes(places: np.ndarray) -> np.ndarray:
     """Numbers that sort points (n, 3) along a curve that fills space."""
     columns = places.T.copy()
-    columns -= columns.min(axis=1, keepdims=True)
-    cells = (columns * ((2**_BITS - 1) / (columns.max() or 1))).astype(np.int64)
+    columns -= columns.min(axis=1, keepdims=True, initial=np.inf)
+    cells = (columns * ((2**_BITS - 1) / (columns.max(initial=0) or 1))).astype(np.int64)
     for shift, mask in (
         (32, 0x001F00000000FFFF),
         (16, 0x001F0000FF0000FF),

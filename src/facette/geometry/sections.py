@@ -1,0 +1,99 @@
+"""Where a plane cuts a mesh, and the area that the cut encloses."""
+
+import numpy as np
+
+from facette.geometry.polygons import ranges
+
+# Overlapping shells cross each other. Each round finds the crossings of neighbouring outlines.
+_UNTANGLING_ROUNDS = 12
+# Of the size of a section: features below this are rounding errors.
+_RESOLUTION = 1e-11
+
+
+def section(corners: np.ndarray, plane: np.ndarray) -> np.ndarray:
+    """The segments (n, 2, 3) along which a plane cuts triangles (m, 3, 3).
+
+    A corner on the plane counts as outside, so the segments of a closed mesh form closed loops.
+    """
+    heights = corners @ plane[:3] + plane[3]
+    inside = heights > 0
+    cut = inside.any(axis=1) & ~inside.all(axis=1) & np.isfinite(heights).all(axis=1)
+    corners, heights, inside = corners[cut], heights[cut], inside[cut]
+    rows, ends = np.arange(len(corners)), []
+    following = np.roll(inside, -1, axis=1)
+    for crosses in (inside & ~following, following & ~inside):
+        tail = crosses.argmax(axis=1)
+        head = (tail + 1) % 3
+        a, b = heights[rows, tail, None], heights[rows, head, None]
+        # The same from either end, so that neighbours agree on the edge that they share.
+        ends.append(corners[rows, head] * (a / (a - b)) - corners[rows, tail] * (b / (a - b)))
+    return np.stack(ends, axis=1)
+
+
+def cap(segments: np.ndarray, plane: np.ndarray) -> np.ndarray:
+    """Triangles (n, 3, 3) that fill what a section winds around, and face away from the solid.
+
+    Holes stay open and overlapping shells are filled once. Outlines must be closed: a row across
+    which they are not is left empty.
+    """
+    # Dropping a coordinate, unlike rotating, keeps aligned corners exactly so.
+    normal = plane[:3]
+    dropped = int(np.abs(normal).argmax())
+    kept = (dropped + np.array([2, 1] if normal[dropped] > 0 else [1, 2])) % 3
+    quads = trapezoids(segments[..., kept])
+    corners = np.empty((len(quads), 4, 3))
+    corners[..., kept] = quads
+    corners[..., dropped] = -(quads @ normal[kept] + plane[3]) / normal[dropped]
+    return corners[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 3)
+
+
+def trapezoids(segments: np.ndarray) -> np.ndarray:
+    """Counter-clockwise quadrilaterals (n, 4, 2) where segments (m, 2, 2) wind other than 0 times.
+
+    The plane is cut into rows at the height of every end and crossing, so that within a row the
+    segments have one order from left to right.
+    """
+    if not len(segments):
+        return np.empty((0, 4, 2))
+    tiny = _RESOLUTION * np.ptp(segments, axis=(0, 1)).max()
+    levels = _distinct(segments[..., 1].reshape(-1), tiny)
+    spans = np.searchsorted(levels, segments[..., 1], side="right") - 1
+    segments = np.stack([segments[..., 0], levels[spans]], axis=-1)[spans[:, 0] != spans[:, 1]]
+    (x0, y0), (x1, y1) = segments.transpose(1, 2, 0)
+
+    def x_at(which: np.ndarray, y: np.ndarray) -> np.ndarray:
+        share = (y - y0[which]) / (y1[which] - y0[which])
+        return x0[which] * (1 - share) + x1[which] * share
+
+    for rounds_left in reversed(range(_UNTANGLING_ROUNDS)):
+        first, last = np.searchsorted(levels, [np.minimum(y0, y1), np.maximum(y0, y1)])
+        rows, which = ranges(first, last - first), np.repeat(np.arange(len(first)), last - first)
+        low, high = x_at(which, levels[rows]), x_at(which, levels[rows + 1])
+        order = np.lexsort([low + high, rows])
+        rows, which, low, high = rows[order], which[order], low[order], high[order]
+        below, above = np.diff(low), np.diff(high)
+        crossed = np.flatnonzero((np.diff(rows) == 0) & (np.minimum(below, above) < -10 * tiny))
+        if not len(crossed) or not rounds_left:
+            break
+        share = below[crossed] / (below[crossed] - above[crossed])
+        levels = np.union1d(levels, levels[rows[crossed]] + share * np.diff(levels)[rows[crossed]])
+
+    turns = np.sign(y1 - y0).astype(np.int64)[which]
+    closed = (np.bincount(rows, turns, len(levels)) == 0)[rows]
+    rows, which, turns = rows[closed], which[closed], turns[closed]
+    winding = np.cumsum(turns)
+    rows, lefts, rights = rows[winding == 0], which[winding == turns], which[winding == 0]
+
+    # Rows that follow each other between the same two segments make one trapezoid.
+    order = np.lexsort([rows, rights, lefts])
+    rows, lefts, rights = rows[order], lefts[order], rights[order]
+    begins = np.diff(np.stack([rows - np.arange(len(rows)), lefts, rights]), prepend=-1).any(axis=0)
+    bottom, top = levels[rows[begins]], levels[rows[np.roll(begins, -1)] + 1]
+    left, right = lefts[begins], rights[begins]
+    places = (left, bottom), (right, bottom), (right, top), (left, top)
+    return np.stack([np.stack([x_at(side, y), y], axis=1) for side, y in places], axis=1)
+
+
+def _distinct(values: np.ndarray, tiny: float) -> np.ndarray:
+    values = np.sort(values)
+    return values[np.diff(values, prepend=-np.inf) > tiny]

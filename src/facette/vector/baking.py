@@ -1,0 +1,67 @@
+"""Textured surfaces as pictures, shaded where they are seen.
+
+SVG, PDF and CSS can map a picture only affinely and cannot light it. Shading it in the plane of the
+drawing leaves them nothing to do but to clip it, and takes one picture for a whole object.
+"""
+
+import numpy as np
+
+from facette import gl
+from facette.vector.drawing import Picture
+from facette.vector.shading import Shader
+from facette.vector.visibility import Pieces
+
+_PADDING = 2
+_LONGEST_SIDE = 8192
+
+
+def bake(pieces: Pieces, shader: Shader, scale: float) -> Picture | None:
+    """The picture behind pieces that do not overlap, or None if they miss all of its samples."""
+    corners = pieces.polygons.corners
+    low, high = np.floor(corners.min(axis=0)) - _PADDING, np.ceil(corners.max(axis=0)) + _PADDING
+    extent = high - low
+    width, height = np.ceil(extent * min(scale, _LONGEST_SIDE / extent.max())).astype(int).tolist()
+
+    triangles, owners = pieces.polygons.fans()
+    shapes, points = pieces.shapes[owners].repeat(3), corners[triangles.reshape(-1)]
+    places = np.zeros((len(points), 4), np.float32)
+    places[:, :2], places[:, 3] = ((points - low) / extent * 2 - 1) * (1, -1), 1
+    if shader.lens.perspective:
+        nearness = shader.shapes.nearness(shapes, points)
+        places *= (nearness.max() / nearness)[:, None]
+    outputs = {"premultiplied": "rgba8", "coverage": "r8"}
+    target = gl.Framebuffer((width, height), samples=4, outputs=outputs)
+    shader.draw(target, shapes, points, places, "triangles")
+
+    # Under a coverage of 1, the alpha that is drawn is the material's own.
+    coverage = target["coverage"].reshape(height, width, 1)
+    if not coverage.any():
+        return None
+    pixels = _spread(target["premultiplied"].astype(np.float32), coverage.astype(np.float32))
+    alpha = pixels[..., 3:]
+    if alpha.min() < 0.998:
+        pixels[..., :3] = _spread(pixels[..., :3], alpha)
+    rounded = (255 * pixels.clip(0, 1, out=pixels) + 0.5).astype(np.uint8)
+    return Picture(rounded, (*low.tolist(), *extent.tolist()))
+
+
+def _spread(weighted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Weighted values divided by their weights, and those around them where there is no weight.
+
+    Gortler et al. 1996, "The Lumigraph", call this pull and push.
+    """
+    known = weights > 0
+    values = weighted / np.where(known, weights, 1)
+    if known.all() or known.size == 1:
+        return values
+    around = _spread(_halved(weighted), _halved(weights)).repeat(2, axis=0).repeat(2, axis=1)
+    return np.where(known, values, around[: values.shape[0], : values.shape[1]])
+
+
+def _halved(image: np.ndarray) -> np.ndarray:
+    height, width, _ = image.shape
+    rows = image[::2].copy()
+    rows[: height // 2] += image[1::2]
+    sums = rows[:, ::2].copy()
+    sums[:, : width // 2] += rows[:, 1::2]
+    return sums

@@ -1,0 +1,171 @@
+"""Smooth colour as linear gradients.
+
+A linear gradient can follow any change of colour along it, and none across it. So a face gets one
+in the direction in which its colour changes most, and is cut lengthwise into strips until each is
+even enough across. Nothing is assumed about the shader, which is only sampled.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from facette import jit
+from facette.geometry.polygons import ranges
+from facette.jit import Pointer, PointerTo, dvec2, float64, int64
+from facette.shader import Int, dot, int_, max_, min_, mix
+from facette.vector import convex
+from facette.vector.convex import Convex
+from facette.vector.drawing import Gradient
+
+Sampler = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""The colours of some faces, each at its own point."""
+
+# In pixels: the most between two stops, and the least and the most across a strip that is cut.
+_STOP_SPACING = 8
+_NARROWEST, _WIDEST = 1.5, 48
+_MOST_STOPS = 65
+_SAMPLES_ACROSS_A_STRIP = 5
+_ROUNDS = 4
+
+
+class Strips(NamedTuple):
+    """Parts of faces, each from `low` to `high` across the direction of its gradient."""
+
+    faces: np.ndarray
+    across: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+    def take(self, chosen: np.ndarray) -> "Strips":
+        return Strips(*(column[chosen] for column in self))
+
+    def divided(self, counts: np.ndarray) -> "Strips":
+        faces, across, low, high = self.take(np.repeat(np.arange(len(counts)), counts))
+        step, place = (high - low) / counts.repeat(counts), ranges(np.zeros_like(counts), counts)
+        return Strips(faces, across, low + place * step, low + (place + 1) * step)
+
+
+def survey(outlines: Convex, sample: Sampler) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each face's middle colour, how far it strays from that, and the direction of most change."""
+    count = len(outlines.sizes)
+    colors, strays, angles = np.empty((count, 4)), np.empty(count), np.empty(count)
+    rightwards = np.tile([1.0, 0.0], (count, 1))
+    spans = [np.ptp(outlines.extents(way), axis=0) for way in (rightwards, rightwards[:, ::-1])]
+    for chosen, stops in _by_stops(np.maximum(*spans) / 2):
+        points = _grid(outlines.take(chosen), rightwards[chosen], stops, stops)
+        points = points.reshape(len(chosen), -1, 2)
+        found = sample(chosen.repeat(stops**2), points.reshape(-1, 2)).reshape(len(chosen), -1, 4)
+        colors[chosen], strays[chosen] = _middle(found)
+
+        # The plane that fits each channel best, and then the principal axis of their slopes
+        points -= points.mean(axis=1, keepdims=True)
+        moments = points.mT @ points + 1e-6 * np.eye(2)
+        slopes = np.linalg.solve(moments, points.mT @ (found - colors[chosen, None]))
+        (xx, xy), (_, yy) = (slopes @ slopes.mT).transpose(1, 2, 0)
+        angles[chosen] = np.arctan2(2 * xy, xx - yy) / 2
+    return colors, strays, np.stack([np.cos(angles), np.sin(angles)], axis=1)
+
+
+def fit(
+    faces: np.ndarray, outlines: Convex, along: np.ndarray, allowed: np.ndarray, sample: Sampler
+) -> tuple[Strips, list[Gradient]]:
+    """Strips that cover some of the faces, in order, and a gradient for each."""
+    across = along[faces] @ [[0, 1], [-1, 0]]
+    pending = Strips(faces, across, *outlines.take(faces).extents(across))
+    done: list[Strips] = [pending.take(faces[:0])]
+    gradients: list[Gradient] = []
+    for round in range(_ROUNDS):
+        polygons = outlines.take(pending.faces).between(*pending[1:])
+        real = np.flatnonzero(polygons.sizes)
+        pending, polygons = pending.take(real), polygons.take(real)
+        ways, widths = along[pending.faces], pending.high - pending.low
+        first, last = polygons.extents(ways)
+        counts = np.zeros(len(real), int)
+        for chosen, stops in _by_stops(last - first):
+            rows = _SAMPLES_ACROSS_A_STRIP if round else min(stops, 17)
+            owners, points = (
+                pending.faces[chosen],
+                _grid(polygons.take(chosen), ways[chosen], stops, rows),
+            )
+            found = sample(owners.repeat(stops * rows), points.reshape(-1, 2))
+            colors, strays = _middle(found.reshape(-1, rows, 4))
+            excess = strays.reshape(-1, stops).max(axis=1) / allowed[owners]
+            wanted = np.maximum(np.ceil(1.1 * excess), widths[chosen] // _WIDEST)
+            wanted = np.minimum(wanted, widths[chosen] // _NARROWEST)
+            is_done = (excess <= 1) | (wanted < 2) | (round == _ROUNDS - 1)
+            counts[chosen] = np.where(is_done, 0, wanted)
+
+            ready = chosen[is_done]
+            ends = (ways[ready] * each[ready, None] for each in (first, last))
+            stop_colors = colors.reshape(-1, stops, 4)[is_done]
+            gradients += _gradients(*ends, stop_colors, allowed[owners[is_done]] / 2)
+            done.append(pending.take(ready))
+        pending = pending.divided(counts)
+
+    strips = Strips(*map(np.concatenate, zip(*done, strict=True)))
+    order = np.lexsort([strips.low, strips.faces])
+    return strips.take(order), [gradients[index] for index in order.tolist()]
+
+
+def _by_stops(lengths: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
+    """Groups that need the same number of samples, which is one more than a power of two."""
+    doublings = np.ceil(np.log2(np.clip(lengths / _STOP_SPACING, 2, _MOST_STOPS - 1)))
+    for doubling in np.unique(doublings):
+        yield np.flatnonzero(doublings == doubling), 2 ** int(doubling) + 1
+
+
+def _middle(colors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The colour that is least far from any in each row (n, k, 4), and how far that is."""
+    columns = np.ascontiguousarray(colors.transpose(1, 2, 0))
+    low, high = columns.min(axis=0), columns.max(axis=0)
+    return (low + high).T / 2, (high - low).max(axis=0) / 2
+
+
+def _gradients(
+    starts: np.ndarray, ends: np.ndarray, colors: np.ndarray, allowed: np.ndarray
+) -> Iterator[Gradient]:
+    """With every second stop left out, for as long as the rest predict those well enough."""
+    strides, stops = np.ones(len(colors), int), np.arange(colors.shape[1])
+    for stride in 2 ** np.arange(1, stops[-1].item().bit_length()):
+        before = np.minimum(stops // stride * stride, stops[-1] - stride)
+        share = ((stops - before) / stride)[:, None]
+        predicted = colors[:, before] * (1 - share) + colors[:, before + stride] * share
+        strides[np.abs(predicted - colors).max(axis=(1, 2)) <= allowed] = stride
+    rounded = np.rint(colors).astype(np.uint8)
+    for start, end, row, stride in zip(
+        starts.tolist(), ends.tolist(), rounded, strides, strict=True
+    ):
+        yield Gradient(tuple(start), tuple(end), row[::stride])
+
+
+def _grid(polygons: Convex, along: np.ndarray, columns: int, rows: int) -> np.ndarray:
+    """Points (n, columns, rows, 2): each polygon's chords across its direction, evenly spaced."""
+    points = np.empty((len(along), columns, rows, 2))
+    _fill_grid(*polygons, along, len(along), columns, rows, points)
+    return points
+
+
+@jit.kernel(PointerTo(dvec2), PointerTo(int64), PointerTo(dvec2), *[int_] * 3, PointerTo(dvec2))
+def _fill_grid(
+    corners: Pointer, starts: Pointer, ways: Pointer, n: Int, columns: Int, rows: Int, out: Pointer
+) -> None:
+    for index in range(n):
+        polygon, way = convex.polygon_at(corners, starts, index), ways[index]
+        across = dvec2(-way.y, way.x)
+        first, last = convex.distances(jit.dvec3(way, 0), polygon)
+        for column in range(columns):
+            # A hair inside, so that a side which lies across the direction is not in doubt
+            at = mix(first, last, mix(1e-4, 1 - 1e-4, float64(column) / (columns - 1)))
+            low, high = float64(1e100), float64(-1e100)
+            for corner in range(polygon.size):
+                a, b = polygon.corners[corner], polygon.following(corner)
+                before, after = dot(a, way) - at, dot(b, way) - at
+                if (before < 0) != (after < 0):
+                    crossing = dot(mix(a, b, before / (before - after)), across)
+                    low, high = min_(low, crossing), max_(high, crossing)
+            if low > high:
+                low = high = dot(polygon.corners[0], across)
+            chord = out + (int64(index) * columns + column) * rows
+            for row in range(rows):
+                chord[row] = at * way + mix(low, high, float64(row) / (rows - 1)) * across

@@ -1,0 +1,130 @@
+"""Visible pieces of faces as patches, each with a flat colour, a gradient or a picture."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facette.geometry.polygons import ranges
+from facette.vector import gradients
+from facette.vector.baking import bake
+from facette.vector.convex import Convex
+from facette.vector.drawing import FLAT, Gradient, Picture
+from facette.vector.planar import label_rows
+from facette.vector.shading import Shader
+from facette.vector.style import Style
+from facette.vector.visibility import Pieces
+
+# The eye takes in the mean colour of what is small. Below this many square pixels, a face may
+# stray as much more from its true colours as it is smaller, and at `_SPECK` it is simply flat.
+_SMALL = 160
+_SPECK = 16
+
+
+class Painted(NamedTuple):
+    """Pieces, each with its colour and its index into a list of paints."""
+
+    pieces: Pieces
+    colors: np.ndarray
+    paints: np.ndarray
+
+    def take(self, chosen: np.ndarray) -> "Painted":
+        return Painted(self.pieces.take(chosen), self.colors[chosen], self.paints[chosen])
+
+
+def paint(pieces: Pieces, shader: Shader, style: Style) -> tuple[Painted, list[Gradient | Picture]]:
+    begins = np.diff(pieces.shapes, prepend=-1) != 0
+    seen, owners = pieces.shapes[begins], np.cumsum(begins) - 1
+    outlines = shader.shapes.outlines(seen)
+    areas, middles = outlines.measured()
+    colors = shader.colors(seen, middles)
+    soup, primitives = shader.soup, shader.primitives(seen)
+    paints: list[Gradient | Picture] = []
+    if style.shading == "flat":
+        if any(batch.mesh.triangle_faces is not None for batch in soup.batches):
+            colors = colors[_largest_of_its_face(primitives, areas, shader)]
+        return Painted(pieces, _bytes(colors)[owners], np.full(len(owners), FLAT)), paints
+
+    batches = soup.batch_numbers(primitives)
+    textured = np.array([batch.look.textured for batch in soup.batches], bool)[batches]
+    varies = np.array([b.look.lit or "color" in b.attributes for b in soup.batches], bool)[batches]
+    large = np.flatnonzero(varies & ~textured & (areas > _SPECK))
+
+    def sample(faces: np.ndarray, points: np.ndarray) -> np.ndarray:
+        return shader.colors(seen[large[faces]], points)
+
+    outlines, allowed = outlines.take(large), style.tolerance * np.maximum(_SMALL / areas[large], 1)
+    colors[large], strays, along = gradients.survey(outlines, sample)
+    # Two flat neighbours may stray in opposite ways, which shows most where they are large.
+    uneven = np.flatnonzero(strays > np.where(areas[large] > 4 * _SMALL, allowed / 2, allowed))
+    strips, fitted = gradients.fit(uneven, outlines, along, allowed, sample)
+    paints += fitted
+
+    sources, polygons, numbers = _cut(
+        pieces.polygons, owners, strips._replace(faces=large[strips.faces])
+    )
+    pieces, owners = (
+        Pieces(polygons, pieces.shapes[sources], pieces.layers[sources]),
+        owners[sources],
+    )
+    painted = Painted(pieces, _bytes(colors)[owners], numbers)
+    _bake_all(painted, np.flatnonzero(textured[owners]), shader, style, paints)
+    return painted, paints
+
+
+def _bytes(colors: np.ndarray) -> np.ndarray:
+    return np.rint(colors).astype(np.uint8)
+
+
+def _largest_of_its_face(primitives: np.ndarray, areas: np.ndarray, shader: Shader) -> np.ndarray:
+    """For each triangle, the one that speaks for its polygon."""
+    parts = shader.soup.primitives.parts[primitives]
+    firsts, faces = label_rows(parts, shader.soup.face_ids[primitives])
+    order = np.argsort(areas, kind="stable")
+    firsts[faces[order]] = order
+    return firsts[faces]
+
+
+def _cut(
+    pieces: Convex, owners: np.ndarray, strips: gradients.Strips
+) -> tuple[np.ndarray, Convex, np.ndarray]:
+    """Pieces cut into the strips of their faces, if any: their sources, polygons and strips."""
+    first, last = (
+        np.searchsorted(strips.faces, owners),
+        np.searchsorted(strips.faces, owners, "right"),
+    )
+    whole, many = np.flatnonzero(last - first < 2), np.flatnonzero(last - first > 1)
+    numbers = np.where(last > first, first, FLAT)[whole]
+
+    # The strips of a face are in order, so a piece meets a run of them. With the faces set far
+    # apart, one search finds all runs.
+    low, high = pieces.take(many).extents(strips.across[first[many]])
+    apart = 1 + 4 * np.abs(pieces.corners).max(initial=0) + np.abs(strips.high).max(initial=0)
+    lows, offsets = strips.low + 2 * apart * strips.faces, 2 * apart * owners[many]
+    start = np.maximum(np.searchsorted(lows, low + offsets - 0.01) - 1, first[many])
+    counts = np.searchsorted(lows, high + offsets + 0.01) - start
+    sources, met = many.repeat(counts), ranges(start, counts)
+    parts = pieces.take(sources).between(*strips.take(met)[1:])
+    real = np.flatnonzero(parts.sizes)
+    return (
+        np.concatenate([whole, sources[real]]),
+        Convex.joined([pieces.take(whole), parts.take(real)]),
+        np.concatenate([numbers, met[real]]),
+    )
+
+
+def _bake_all(
+    painted: Painted,
+    chosen: np.ndarray,
+    shader: Shader,
+    style: Style,
+    paints: list[Gradient | Picture],
+) -> None:
+    """Give the chosen pieces a picture for each object and layer."""
+    pieces = painted.pieces
+    objects = shader.soup.object_ids(shader.primitives(pieces.shapes[chosen]))
+    _, labels = label_rows(objects, pieces.layers[chosen])
+    order = np.argsort(labels, kind="stable")
+    for group in np.split(chosen[order], np.cumsum(np.bincount(labels)))[:-1]:
+        if (picture := bake(pieces.take(group), shader, style.texture_scale)) is not None:
+            painted.paints[group] = len(paints)
+            paints.append(picture)
