@@ -24,13 +24,13 @@ from facette.jit.memory import (
     stack,
     table,
 )
-from facette.jit.serial import for_each_lane
+from facette.jit.serial import LaneTable, for_each_lane
 from facette.jit.threads import run_tasks, set_threads, thread_count
 from facette.shader.types import dvec2, dvec3, dvec4, float64, int8, int16, int64, uint8, uint16
 from facette.shader.values import bitcast, truncate
 
 __all__ = [
-    "Kernel", "Pointer", "PointerTo", "Record", "across_lanes", "address_of", "all_lanes",
+    "Kernel", "LaneTable", "Pointer", "PointerTo", "Record", "across_lanes", "address_of", "all_lanes",
     "any_lane", "bitcast", "call", "count_lanes", "dvec2", "dvec3", "dvec4", "field", "float64",
     "for_each_lane", "from_lane", "int8", "int16", "int64", "kernel", "lane", "lane_bits", "lane_count",
     "lowest_bit", "pointer_field", "record_field", "run_tasks", "set_threads", "shuffle", "specialised", "stack",

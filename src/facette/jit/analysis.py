@@ -73,7 +73,11 @@ def _take_invariants(
 ) -> list[Node]:
     nodes, block.nodes, taken = block.nodes, [], []
     for node in nodes:
-        if node.op in PURE and inside.isdisjoint(node.args) and (always_runs or node not in varying):
+        if (
+            node.op in PURE
+            and inside.isdisjoint(node.args)
+            and (always_runs or node not in varying)
+        ):
             inside.remove(node)
             taken.append(node)
             continue

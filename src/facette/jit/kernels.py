@@ -96,7 +96,7 @@ class Kernel:
     def assembly(self, target: Target) -> str:
         from facette.jit.llvm import emitter, machine
 
-        target = target._replace(lanes=min(target.lanes * self._interleave, 16))
+        target = target._replace(lanes=min(target.lanes * self._interleave, 32))
         return emitter.assembly(self.trace(target.lanes), self._types, machine.SYMBOL, target)
 
     @property

@@ -41,7 +41,7 @@ def any_lane(condition: Bool) -> Bool:
 
 
 def all_lanes(condition: Bool) -> Bool:
-    return lane_bits(condition) == (1 << lane_count()) - 1
+    return lane_bits(condition) == int_((1 << lane_count()) - 1)
 
 
 def count_lanes(condition: Bool) -> Int:

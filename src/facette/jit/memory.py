@@ -21,7 +21,8 @@ import numpy as np
 
 from facette.jit.lanes import count_lanes
 from facette.shader.flow import fitted
-from facette.shader.tracer import emit
+from facette.shader.ir import Node
+from facette.shader.tracer import current, emit
 from facette.shader.types import Type, int64, int_
 from facette.shader.values import Bool, Int, Value, as_value, convert
 
@@ -110,7 +111,10 @@ class PointerTo:
 def stack(element: Type, length: int) -> Pointer:
     """A small scratch array, shared by all lanes and not initialised."""
     size = length * element.size * element.dtype.itemsize
-    return Pointer(element, Value(emit("stack", int64, (), size)))
+    # It goes in the outermost block, so that its address is of use everywhere.
+    node = Node("stack", int64, (), size)
+    current().prepend(node)
+    return Pointer(element, Value(node))
 
 
 def table(element: Type, values: Any) -> Pointer:

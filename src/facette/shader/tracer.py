@@ -35,6 +35,7 @@ class Tracer:
         self.exits: list[Any] = []  # the open `flow.Exit`s, innermost last
         self.unrolled = 1  # how many copies of the current statement the enclosing loops make
         self._known: dict[tuple[Any, ...], Node] = {}
+        self._first: list[Node] = []
         self._amending = False
         self._count = 0
 
@@ -69,6 +70,10 @@ class Tracer:
         node.block = self.block
         self.block.nodes.append(node)
         return node
+
+    def prepend(self, node: Node) -> None:
+        """Put a node without arguments ahead of all others."""
+        self._first.append(node)
 
     @contextmanager
     def inside(self, block: Block) -> Iterator[None]:
@@ -121,6 +126,7 @@ def tracing(lanes: int | None = None) -> Iterator[Block]:
     _current.tracer = tracer
     try:
         yield tracer.body
+        tracer.body.nodes[:0] = tracer._first
     finally:
         _current.tracer, tracer.body.is_open = outer, False
 

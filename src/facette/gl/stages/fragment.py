@@ -13,8 +13,8 @@ from facette.gl.stages.embedding import Bindings, EmbeddedShader, needs_gradient
 from facette.gl.stages.layout import CHUNK, Tile
 from facette.gl.stages.varyings import Wanted, across_quad
 from facette.gl.stages.vertex import as_words, from_words
-from facette.jit import Pointer, lane, lane_count, shuffle
-from facette.shader import Int, Value, bool_, ivec2, where
+from facette.jit import Pointer, lane, lane_count
+from facette.shader import Int, Value, bool_, int_, ivec2, ivec4, where
 from facette.shader.flow import Variable, branch
 from facette.shader.ir import PURE, Node
 from facette.shader.stage import Input, Output, Shader
@@ -83,12 +83,15 @@ def shade_fragments(
     spec: FragmentSpec, tile: Tile, data: Value, limit: Pointer, count: Int
 ) -> None:
     shader = _FragmentShader(spec, tile, data, limit)
-    # This kernel may have twice the lanes of the others. The surplus repeats real fragments,
-    # since stale inputs could keep a loop running.
-    if count % lane_count() != 0:
-        for row in range(sum([wanted.input.type.size for wanted in spec.inputs])):
-            last = tile.inputs + (row * CHUNK + count - lane_count() // 2)
-            last[lane()] = shuffle(lambda index: index % (lane_count() // 2), last[lane()])
+    # This kernel may have more lanes than the others. The surplus repeats a real quad, since
+    # stale inputs could keep a loop running.
+    if spec.shader.nodes("loop"):
+        for row in range(int_(sum([wanted.input.type.size for wanted in spec.inputs]))):
+            words = (tile.inputs + row * CHUNK).cast(ivec4)
+            for quad in range(
+                count // 4, (count + lane_count() - 1) // lane_count() * lane_count() // 4
+            ):
+                words[quad] = words[0]
 
     for start in range(0, count, lane_count()):
         outputs = shader.shade(start + lane())

@@ -88,7 +88,7 @@ def merge(spec: MergeSpec, tile: Tile, visit: Visit, first: Int, stop: Int) -> N
         if spec.logged_inputs is not None:
             _log(spec, tile, fragments, start, is_kept, outcomes)
 
-    queue.for_each_vector(tile, first, stop, samples, merge_vector)
+    queue.for_each_vector(tile, first, stop, samples, lambda id: merge_vector)
 
 
 def _store(

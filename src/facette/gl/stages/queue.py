@@ -24,7 +24,7 @@ from facette.jit import (
     lane_bits,
     lane_count,
 )
-from facette.shader import Bool, Float, Int, float_, int_, max_, min_, where
+from facette.shader import Bool, Float, Int, float_, int_, min_, where
 
 COVERAGE_SHIFT = PIXELS.bit_length() - 1
 BLOCK_WORDS = 6
@@ -131,6 +131,9 @@ class Fragments(NamedTuple):
     block: Int | None  # where the lanes are one block of one primitive: its start
 
 
+Visitor = Callable[[Fragments, Int], None]
+
+
 def block_fragments(tile: Tile, number: Int, samples: int) -> Fragments:
     entry = block_entry(tile, number)
     covered = [entry[2 + sample] & (1 << lane()) != 0 for sample in range(samples)]
@@ -148,11 +151,22 @@ def loose_fragments(tile: Tile, number: Int, samples: int) -> Fragments:
 
 
 def for_each_vector(
-    tile: Tile, first: Int, stop: Int, samples: int, body: Callable[[Fragments, Int], None]
+    tile: Tile, first: Int, stop: Int, samples: int, prepare: Callable[[Int], Visitor]
 ) -> None:
-    """Call `body` for a range of the queue's vectors, each with its start in a chunk's rows."""
-    blocks = tile.block_count
-    for number in range(first, min_(stop, blocks)):
-        body(block_fragments(tile, number, samples), (number - first) * lane_count())
-    for number in range(max_(first, blocks), stop):
-        body(loose_fragments(tile, number - blocks, samples), (number - first) * lane_count())
+    """Visit a range of the queue's vectors, each with its start in a chunk's rows.
+
+    `prepare` makes the visitor for an id, once for a whole run of blocks that have it.
+    """
+    blocks, number = tile.block_count, first
+    stop_of_blocks = min_(stop, blocks)
+    while number < stop_of_blocks:
+        id = block_entry(tile, number)[1]
+        visit = prepare(id)
+        while True:
+            visit(block_fragments(tile, number, samples), (number - first) * lane_count())
+            number += 1
+            if (number == stop_of_blocks) | (block_entry(tile, number)[1] != id):
+                break
+    for loose in range(number, stop):
+        fragments = loose_fragments(tile, loose - blocks, samples)
+        prepare(fragments.id)(fragments, (loose - first) * lane_count())

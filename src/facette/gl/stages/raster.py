@@ -1,12 +1,11 @@
 """Rasterization: which samples of a tile each primitive covers, and at what depth.
 
-Primitives are prepared a vector at a time, one in each lane. Then each in turn walks over the
-blocks under it, with a pixel in each lane.
+Primitives are prepared a vector at a time, one in each lane. Then each in turn is tested against
+the blocks under it, with a pixel in each lane.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from facette.gl.stages import queue, sorting
@@ -19,19 +18,14 @@ from facette.gl.stages.layout import (
     Order,
     Tile,
     Visit,
-    block_size,
-    block_start,
-    place_in_block,
 )
-from facette.gl.stages.shapes import Rect, Shape, rect, screen_rows, shape_of, span
+from facette.gl.stages.shapes import Rect, Shape, rect, screen_rows, shape_of
+from facette.gl.stages.traversal import GROUP, Group, SampleTaker, TilePrimitive
 from facette.jit import (
-    Pointer,
     across_lanes,
     any_lane,
-    for_each_lane,
     lane,
     lane_count,
-    stack,
     truncate,
 )
 from facette.shader import (
@@ -39,14 +33,13 @@ from facette.shader import (
     Float,
     Int,
     Value,
-    Vec2,
     clamp,
     dot,
-    float_,
     floor,
     int_,
     ivec2,
     ivec4,
+    min_,
     vec2,
     where,
 )
@@ -54,7 +47,6 @@ from facette.shader import (
 # Within a tile an edge function changes by less than 2**30, since the guard band keeps normals
 # below 2**23. So clamping it to this keeps its sign everywhere, and all sums fit 32 bits.
 _FAR_FROM_EDGE = 2.0**30
-_LARGE = 16  # pixels across, from which it pays to find each row's span first
 
 
 class RasterSpec(NamedTuple):
@@ -68,17 +60,6 @@ class RasterSpec(NamedTuple):
     is_offset: bool = False  # by a polygon offset, which can push depths past 0 or 1
 
 
-class TilePrimitive(NamedTuple):
-    """A shape in the coordinates of one tile, in whole pixels."""
-
-    id: Int
-    bounds: Rect
-    normals: list[Value]
-    constants: list[list[Int]]  # for each sample, each edge function at the tile's origin
-    depths: list[Float]  # for each sample, at the tile's origin
-    depth_slope: Vec2
-
-
 def rasterize(spec: RasterSpec, tile: Tile, visit: Visit) -> None:
     draw, pipeline, origin = visit.draw, visit.pipeline, tile.origin
     entries, count = visit.entries, visit.count
@@ -86,17 +67,22 @@ def rasterize(spec: RasterSpec, tile: Tile, visit: Visit) -> None:
     touched = nothing = Rect(ivec2(TILE), ivec2(-1))
     take = _sample_taker(spec, tile, visit)
 
-    for start in range(0, count, lane_count()):
-        is_real = start + lane() < count
-        entry = where(is_real, entries[start + lane()], entries[start])
-        rows = screen_rows(entry, spec.corners, tile.batch, draw)
-        shape = shape_of(rows, spec.samples, pipeline)
-        id = (draw.first_id + where(entry < 0, rows[0].w, entry)) * 2 + shape.is_back
-        primitive = _in_tile(shape, id, origin, window, spec.samples)
+    group = Group(take, checks_bounds=spec.is_scissored or spec.corners < 3)
 
-        shows = is_real & primitive.bounds.has_area()
-        touched = touched.union(primitive.bounds if shows else nothing)
-        for_each_lane(shows, primitive, lambda each: _walk(spec, each, take))
+    for first in range(0, count, GROUP):
+        stop = min_(first + GROUP, count)
+        for start in range(first, stop, lane_count()):
+            is_real = start + lane() < stop
+            entry = where(is_real, entries[start + lane()], entries[start])
+            rows = screen_rows(entry, spec.corners, tile.batch, draw)
+            shape = shape_of(rows, spec.samples, pipeline)
+            id = (draw.first_id + where(entry < 0, rows[0].w, entry)) * 2 + shape.is_back
+            primitive = _in_tile(shape, id, origin, window, spec.samples)
+
+            shows = primitive.bounds.has_area()
+            touched = touched.union(primitive.bounds if shows else nothing)
+            group.put(start - first, primitive, shows)
+        group.traverse(stop - first)
 
     if spec.order == Order.SUBMITTED:
         queue.flush(tile, visit)
@@ -127,57 +113,6 @@ def _in_tile(shape: Shape, id: Int, origin: Value, window: Rect, samples: int) -
     ]
     normals = [edge.normal for edge in shape.edges]
     return TilePrimitive(id, bounds, normals, constants, depths, shape.depth_slope)
-
-
-SampleTaker = Callable[[Int, Int, list[Bool], list[Float]], None]
-
-
-def _walk(spec: RasterSpec, primitive: TilePrimitive, take: SampleTaker) -> None:
-    """Hand each block under the primitive to `take`, with every sample's coverage and depth."""
-    (width, height), (low, high) = block_size(), primitive.bounds
-    lane_x, lane_y = place_in_block(lane())
-    is_large = bool(primitive.normals) and high.x - low.x >= _LARGE
-    spans = stack(int_, 2 * (TILE // height + lane_count()))
-    if is_large:
-        _find_spans(primitive, spans)
-
-    for row in range(low.y // height, high.y // height + 1):
-        first, last = low.x // width, high.x // width
-        if is_large:
-            first, last = spans[2 * row], spans[2 * row + 1]
-        x, y = first * width + lane_x, row * height + lane_y
-        edges = tuple([normal.x * x + normal.y * y for normal in primitive.normals])
-        row_depth = primitive.depth_slope.y * y
-
-        for block in range(block_start(first, row), block_start(last, row) + 1, lane_count()):
-            # A sample is inside where no sign bit is set.
-            outside = int_(0)
-            if spec.is_scissored or spec.corners < 3:
-                outside = (y - low.y) | (high.y - y) | (x - low.x) | (high.x - x)
-            covered = []
-            for constants in primitive.constants:
-                signs = outside
-                for edge, constant in zip(edges, constants, strict=True):
-                    signs |= edge + constant
-                covered.append(signs >= 0)
-            rise = row_depth + primitive.depth_slope.x * x
-            take(block, primitive.id, covered, [depth + rise for depth in primitive.depths])
-
-            x += width
-            edges = tuple([e + n.x * width for e, n in zip(edges, primitive.normals, strict=True)])
-
-
-def _find_spans(primitive: TilePrimitive, spans: Pointer) -> None:
-    """For each row of blocks, the first and the last that may be covered."""
-    (width, height), (low, high) = block_size(), primitive.bounds
-    edges = [
-        (vec2(normal), float_(max(constants)))
-        for normal, *constants in zip(primitive.normals, *primitive.constants, strict=True)
-    ]
-    for start in range(low.y // height, high.y // height + 1, lane_count()):
-        bottom = (start + lane()) * height
-        pixels = span(edges, bottom, bottom + (height - 1), vec2(low.x, high.x))
-        spans.cast(ivec2)[start + lane()] = truncate(floor(pixels)) // width
 
 
 def _sample_taker(spec: RasterSpec, tile: Tile, visit: Visit) -> SampleTaker:

@@ -7,6 +7,7 @@ need no clipping, and do not see the subpixel grid, so data outputs are exact to
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 from facette.gl.stages import queue
@@ -15,7 +16,6 @@ from facette.gl.stages.layout import (
     SAMPLE_OFFSETS,
     SUBPIXELS,
     Batch,
-    Draw,
     Pipeline,
     Tile,
     Visit,
@@ -74,86 +74,97 @@ def interpolate(spec: VaryingsSpec, tile: Tile, visit: Visit) -> None:
     if spec.needs_quads:
         queue.regroup_as_blocks(tile, spec.samples)
 
-    def write_inputs(fragments: Fragments, start: Int) -> None:
-        values = _Interpolator(spec, fragments, tile, draw, pipeline).inputs()
-        words = [word for value in values for word in as_words(value)]
-        for row, word in enumerate(words):
-            (tile.inputs + row * CHUNK)[start + lane()] = word
+    def prepare(id: Int) -> queue.Visitor:
+        return partial(_write_inputs, spec, _fetch(spec, id, tile, visit), tile)
 
     vectors = tile.block_count + (tile.loose_count + (lane_count() - 1)) // lane_count()
     for first in range(0, vectors, CHUNK // lane_count()):
         stop = min_(first + CHUNK // lane_count(), vectors)
-        queue.for_each_vector(tile, first, stop, spec.samples, write_inputs)
+        queue.for_each_vector(tile, first, stop, spec.samples, prepare)
         count, limit = (stop - first) * lane_count(), batch.pointer_to(Batch.loop_limit)
         call(pipeline.shade_fragments, tile, batch.data + draw.data, limit, count)
         call(pipeline.merge, tile, visit, first, stop)
 
 
-class _Interpolator:
-    def __init__(
-        self, spec: VaryingsSpec, fragments: Fragments, tile: Tile, draw: Draw, pipeline: Pipeline
-    ) -> None:
-        self.spec, self.fragments, self.draw, self.pipeline = spec, fragments, draw, pipeline
-        self.tile = tile
+class _Primitive(NamedTuple):
+    """All that interpolation reads from memory."""
 
-    def inputs(self) -> list[Value]:
-        spec, fragments, draw = self.spec, self.fragments, self.draw
-        primitive = (fragments.id >> 1) - draw.first_id
-        rows = (self.tile.batch.arena + draw.rows).cast(type_for("int", spec.row_words))
-        vertices = [rows[slot].components() for slot in corner_slots(primitive, spec.corners, draw)]
-        number = split_instance(primitive, draw.primitives, draw)[1]
+    vertices: list[list[Int]]  # their words
+    number: Int  # within its instance
+    is_back: Bool
+    origin: Value  # of the tile
+    window_scale: Value
+    window_offset: Value
+    pipeline: Pipeline
 
-        if fragments.block is None:
-            pixel = self.tile.origin + pixel_at(fragments.index)
-        else:
-            corner = self.tile.origin + block_corner(fragments.block)
-            pixel = corner + ivec2(*place_in_block(lane()))
+    def of_vertices(self, offset: int, type: Type) -> list[Value]:
+        return [from_words(words[offset : offset + type.size], type) for words in self.vertices]
 
-        values = []
-        for input, axis in spec.inputs:
-            if axis is None or (fragments.block is not None and input.interpolation != "centroid"):
-                value = self._value(input, vertices, number, pixel)
-                values.append(value if axis is None else across_quad(value, axis))
-            else:
-                values.append(
-                    self._value(input, vertices, number, pixel ^ ivec2(axis == 0, axis == 1))
-                )
-        return values
 
-    def _value(self, input: Input, vertices: list[list[Int]], number: Int, pixel: Value) -> Value:
-        def of_vertices(offset: int, type: Type) -> list[Value]:
-            return [from_words(words[offset : offset + type.size], type) for words in vertices]
+def _fetch(spec: VaryingsSpec, id: Int, tile: Tile, visit: Visit) -> _Primitive:
+    draw, pipeline = visit.draw, visit.pipeline
+    primitive = (id >> 1) - draw.first_id
+    rows = (tile.batch.arena + draw.rows).cast(type_for("int", spec.row_words))
+    vertices = [rows[slot].components() for slot in corner_slots(primitive, spec.corners, draw)]
+    number = split_instance(primitive, draw.primitives, draw)[1]
+    window = pipeline.window_scale, pipeline.window_offset
+    return _Primitive(vertices, number, id & 1 != 0, tile.origin, *window, pipeline)
 
-        pipeline, positions, point = self.pipeline, of_vertices(0, vec4), vec2(pixel) + 0.5
+
+def _write_inputs(
+    spec: VaryingsSpec, primitive: _Primitive, tile: Tile, fragments: Fragments, start: Int
+) -> None:
+    if fragments.block is None:
+        pixel = primitive.origin + pixel_at(fragments.index)
+    else:
+        pixel = primitive.origin + ivec2(*place_in_block(lane())) + block_corner(fragments.block)
+
+    words = []
+    for input, axis in spec.inputs:
+        # A block holds the neighbours already. Loose fragments work theirs out, to the same bits.
+        is_at_hand = axis is None or (
+            fragments.block is not None and input.interpolation != "centroid"
+        )
+        where_to = pixel if is_at_hand else pixel ^ ivec2(axis == 0, axis == 1)
+        value = _value(spec, input, primitive, where_to, fragments.covered)
+        words += as_words(across_quad(value, axis) if is_at_hand and axis is not None else value)
+    for row, word in enumerate(words):
+        (tile.inputs + row * CHUNK)[start + lane()] = word
+
+
+def _value(
+    spec: VaryingsSpec, input: Input, primitive: _Primitive, pixel: Value, covered: list[Bool]
+) -> Value:
+    positions, point = primitive.of_vertices(0, vec4), vec2(pixel) + 0.5
+    scale, offset, pipeline = primitive.window_scale, primitive.window_offset, primitive.pipeline
+    if input.interpolation == "centroid":
+        point += _towards_covered_sample(covered)
+    weights = _weights(positions, (point - offset.xy) * (1 / scale.xy), scale.xy)
+
+    if input.role == "varying":
+        values = primitive.of_vertices(spec.offsets[input.name], input.type)
         if input.interpolation == "flat":
-            return of_vertices(self.spec.offsets[input.name], input.type)[-1]
-        if input.interpolation == "centroid":
-            point += _towards_covered_sample(self.fragments.covered)
-        weights = _weights(positions, point, pipeline)
-        if input.interpolation == "centroid":
-            weights = _inside(weights)
-        if input.role == "varying":
-            return _mixed(of_vertices(self.spec.offsets[input.name], input.type), weights)
-
-        if input.name == "coord":
-            z, w = _mixed([position.zw for position in positions], weights)
-            depth = z / w * pipeline.window_scale.z + pipeline.window_offset.z
-            if len(vertices) == 3 and any(pipeline.polygon_offset != 0):
-                depth += polygon_offset(_depth_slope(positions, pipeline), depth, pipeline)
-            return vec4(point, depth, 1 / w)
-        if input.name == "point_coord" and len(vertices) == 1:
-            offset = self.spec.offsets.get(POINT_SIZE)
-            size = 1.0 if offset is None else of_vertices(offset, float_)[0]
-            centre = positions[0].xy / positions[0].w * pipeline.window_scale.xy
-            return (point - pipeline.window_offset.xy - centre) * vec2(1, -1) / size + 0.5
-        others = [*_inside(weights), float_(0), float_(0)][:2]
-        return {
-            "front_facing": self.fragments.id & 1 == 0,
-            "primitive_id": number,
-            "barycentric": vec3(max_(1 - others[0] - others[1], 0), *others),
-            "point_coord": vec2(0),
-            "pixel": pixel,
-        }[input.name]
+            return values[-1]
+        return _mixed(values, _inside(weights) if input.interpolation == "centroid" else weights)
+    if input.name == "coord":
+        z, w = _mixed([position.zw for position in positions], weights)
+        depth = z / w * scale.z + offset.z
+        if len(positions) == 3 and any(pipeline.polygon_offset != 0):
+            depth += polygon_offset(_depth_slope(positions, pipeline), depth, pipeline)
+        return vec4(point, depth, 1 / w)
+    if input.name == "point_coord" and len(positions) == 1:
+        has_size = POINT_SIZE in spec.offsets
+        size = primitive.of_vertices(spec.offsets[POINT_SIZE], float_)[0] if has_size else 1.0
+        centre = positions[0].xy / positions[0].w * scale.xy + offset.xy
+        return (point - centre) * vec2(1, -1) / size + 0.5
+    others = [*_inside(weights), float_(0), float_(0)][:2]
+    return {
+        "front_facing": ~primitive.is_back,
+        "primitive_id": primitive.number,
+        "barycentric": vec3(max_(1 - others[0] - others[1], 0), *others),
+        "point_coord": vec2(0),
+        "pixel": pixel,
+    }[input.name]
 
 
 def across_quad(value: Value, axis: int) -> Value:
@@ -161,10 +172,8 @@ def across_quad(value: Value, axis: int) -> Value:
     return shuffle(lambda index: index ^ (1 << axis), value)
 
 
-def _weights(positions: list[Vec4], point: Vec2, pipeline: Pipeline) -> list[Float]:
-    """The weights of all vertices but the first at a point of the window."""
-    scale = pipeline.window_scale.xy
-    ndc = (point - pipeline.window_offset.xy) * (1 / scale)
+def _weights(positions: list[Vec4], ndc: Vec2, scale: Vec2) -> list[Float]:
+    """The weights of all vertices but the first, at a point in normalized device coordinates."""
     # The vertices as seen from the point, which keeps the products below small and exact.
     seen = [position.xy - ndc * position.w for position in positions]
     if len(seen) == 3:

@@ -34,7 +34,7 @@ class Place(NamedTuple):
         return out.value(f"getelementptr i8, {start}, i64 {self.offset}", "ptr", width)
 
     def of_lanes(self, out: Writer) -> list["Place"]:
-        bases, indices = _scalars(out, self.base), _scalars(out, self.index)
+        bases, indices = _through_memory(out, self.base), _through_memory(out, self.index)
         return [Place(*pair, self.stride, self.offset) for pair in zip(bases, indices, strict=True)]
 
     def component(self, index: int, scalar: str) -> "Place":
@@ -43,6 +43,19 @@ class Place(NamedTuple):
 
 def _scalars(out: Writer, vector: Register) -> list[Register]:
     return [out.element(vector, lane) for lane in range(out.lanes)]
+
+
+def _through_memory(out: Writer, vector: Register) -> list[Register]:
+    """The lanes in general registers. One store and plain loads beat extracting each."""
+    if vector.width == 1:
+        return [vector] * out.lanes
+    slot = out.allocate(vector.type)
+    out.statement(f"store volatile {vector}, ptr {slot}")
+    places = [
+        out.value(f"getelementptr {vector.scalar}, ptr {slot}, i32 {i}", "ptr")
+        for i in range(out.lanes)
+    ]
+    return [out.value(f"load volatile {vector.scalar}, {place}", vector.scalar) for place in places]
 
 
 def load(out: Writer, place: Place, scalar: str, width: int = 1) -> Register:

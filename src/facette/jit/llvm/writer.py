@@ -173,7 +173,7 @@ class Writer:
         bits = self.value(
             f"bitcast {self.bit(self.spread(boolean))} to i{self.lanes}", f"i{self.lanes}"
         )
-        return self.cast("zext", bits, "i32")
+        return self.cast("zext", bits, "i32") if self.lanes < 32 else bits
 
     def any_lane(self, boolean: Register) -> Register:
         return self.binary("icmp ne", self.lane_bits(boolean), literal("int", 0))
