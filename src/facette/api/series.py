@@ -1,7 +1,7 @@
 """Several pictures of a scene: turntables, animations and sheets of views."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from facette.api.render import render
@@ -22,7 +22,7 @@ MAX_FRAMES = 100_000
 _SHEET_CELL = (400, 300)
 _FRAMED_POSES = 32  # how many moments of an animation its framing takes in
 
-_frame_rate = checks.number(0.1, 1000)
+frame_rate = checks.number(0.1, 1000)
 
 
 class Film(Sequence[Frame]):
@@ -33,6 +33,9 @@ class Film(Sequence[Frame]):
 
     def __len__(self) -> int:
         return self._count
+
+    def __iter__(self) -> Iterator[Frame]:
+        return map(self._render_frame, range(self._count))
 
     def __getitem__(self, index: Any) -> Any:
         chosen = range(self._count)[index]
@@ -82,11 +85,13 @@ def render_turntable(
     With `play`, the scene's animation runs meanwhile, a whole number of times so that the film
     loops. The other options are those of `render`.
     """
-    scene, size, fps = scene_of(scene), size_of(None, size), _frame_rate(fps, "fps")
-    frames, lens = _frame_count(frames), _take_framing(options)
-    duration = _duration(scene, animation) if play else 0.0
-    loops = max(1, round(frames / fps / duration)) if play else 0
-    times = [time + duration * (loops * number % frames) / frames for number in range(frames)]
+    scene, size, fps = scene_of(scene), size_of(None, size), frame_rate(fps, "fps")
+    frames, lens = frame_count(frames), _take_framing(options)
+    times = [checks.real(time, "time")] * frames
+    if play:
+        duration = _duration(scene, animation)
+        step = duration * max(1, round(frames / fps / duration)) / frames
+        times = [(time + step * number) % duration for number in range(frames)]
     cameras = framing.turntable(_poses(scene, times, animation), frames, size, **lens)
 
     def render_frame(number: int) -> Frame:
@@ -110,12 +115,12 @@ def render_animation(
 
     With no camera, one framing holds for all of it. The other options are those of `render`.
     """
-    scene, size, fps = scene_of(scene), size_of(camera, size), _frame_rate(fps, "fps")
+    scene, size, fps = scene_of(scene), size_of(camera, size), frame_rate(fps, "fps")
     lens, remaining = (
         _take_framing(options),
         _duration(scene, animation) - checks.real(time, "time"),
     )
-    frames = _frame_count(max(1, round(remaining * fps)) if frames is None else frames)
+    frames = frame_count(max(1, round(remaining * fps)) if frames is None else frames)
     times = [time + number / fps for number in range(frames)]
     check_framing(camera, lens)
     if camera is None:
@@ -146,7 +151,7 @@ def _take_framing(options: dict[str, Any]) -> dict[str, Any]:
     return {name: options.pop(name) for name in FRAMING if name in options}
 
 
-def _frame_count(frames: Any) -> int:
+def frame_count(frames: Any) -> int:
     frames = checks.whole_number(1)(frames, "frames")
     if frames > MAX_FRAMES:
         raise Error(f"{frames:,} frames are more than the limit of {MAX_FRAMES:,}")

@@ -16,6 +16,7 @@ from facette.errors import Error, ModelWarning
 
 COMMANDS = {
     "render": "draw a model to a picture, an animation or data files",
+    "shade": "run a fragment shader on every pixel, for a picture or an animation",
     "info": "print a model's counts, size, cameras and animations",
 }
 

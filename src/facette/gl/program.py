@@ -7,15 +7,15 @@ from itertools import accumulate, groupby
 from typing import Any
 
 from facette.errors import Error, ShaderError
-from facette.gl.buffer import Buffer
+from facette.gl.vertex_array import Stream
 from facette.gl.stages.embedding import Bindings
 from facette.gl.stages.vertex import Attribute
 from facette.gl.textures import Texture
 from facette.gl.uniforms import ADDRESS, Layouts, Misfit, Slot, SlotGroup, find_texture
 from facette.shader.frontend import ArrayOf, trace_fragment, trace_vertex
-from facette.shader.stage import Shader
+from facette.shader.stage import Input, Shader
 
-Source = Callable[[Any, Any], Any] | str
+Source = Callable[[Any, Any], Any] | str | Shader
 _MAX_LINKS = 32
 
 
@@ -39,29 +39,23 @@ class Program:
         return Program, (self.vertex, self.fragment)
 
     def bind(
-        self, buffers: Mapping[str, Buffer], uniforms: Mapping[str, Any]
+        self, streams: tuple[Stream, ...], uniforms: Mapping[str, Any]
     ) -> tuple[Link, bytes, list[Texture]]:
-        """The link that suits the data, the bytes that its kernels read, and its textures."""
-        signature = tuple([(name, each.type, each.divisor) for name, each in buffers.items()])
-        links = self._links.setdefault(signature, [])
+        """The link that suits the data, the uniforms as its kernels read them, and its textures."""
+        links = self._links.get(streams, ())
         for link in links:
             try:
-                return link, *link.pack(buffers, uniforms)
+                return link, *link.pack(uniforms)
             except Misfit:
                 if len(self._compiled) == 2:
                     raise
-        link = self._link(buffers, uniforms)
-        packed = link.pack(buffers, uniforms)
-        self._links[signature] = [link, *links][:_MAX_LINKS]
+        link = self._link(streams, uniforms)
+        packed = link.pack(uniforms)
+        self._links[streams] = [link, *links][:_MAX_LINKS]
         return link, *packed
 
-    def _link(self, buffers: Mapping[str, Buffer], uniforms: Mapping[str, Any]) -> Link:
-        types = {name: buffer.type for name, buffer in buffers.items() if buffer.type}
-        for name in buffers.keys() - types.keys():
-            raise Error(
-                f"the attribute '{name}' has shape {buffers[name].shape}; each row must be a "
-                "number, a vector of 2 to 4 or a matrix"
-            )
+    def _link(self, streams: tuple[Stream, ...], uniforms: Mapping[str, Any]) -> Link:
+        types = {stream.name: stream.type for stream in streams}
         layouts = Layouts(uniforms)
         vertex = self._compiled.get("vertex") or trace_vertex(self.vertex, types, layouts)
         varyings = {str(o.name): type for o, type in vertex.outputs.items() if o.role == "varying"}
@@ -78,7 +72,7 @@ class Program:
                 )
         lengths = {n: each.length for n, each in layouts.seen.items() if isinstance(each, ArrayOf)}
         exact = [s for s in (vertex, fragment) if s.stage not in self._compiled]
-        return Link(vertex, fragment, buffers, lengths, exact)
+        return Link(vertex, fragment, streams, lengths, exact)
 
 
 def _from_glsl(stage: str, source: Any) -> Shader:
@@ -100,20 +94,20 @@ class Link:
         self,
         vertex: Shader,
         fragment: Shader,
-        buffers: Mapping[str, Buffer],
+        streams: tuple[Stream, ...],
         lengths: dict[str, int],
         exact: list[Shader],
     ) -> None:
         self.vertex, self.fragment, self._lengths = vertex, fragment, lengths
         self.pipelines: dict[Any, Any] = {}
-        self.kernels: dict[str, Any] = {}
+        self.kernels: dict[Any, Any] = {}
 
-        self.attributes = {}
-        for input in vertex.attrs("input"):
-            if input.role == "attribute":
-                buffer = _buffer_for(input, buffers)
-                offset = ADDRESS.size * len(self.attributes)
-                self.attributes[input.name] = Attribute(offset, buffer.type, buffer.divisor)
+        self._first_offset = ADDRESS.size * len(streams)
+        self.attributes = {
+            input.name: _attribute(input, streams)
+            for input in vertex.attrs("input")
+            if input.role == "attribute"
+        }
 
         shaders = (vertex, fragment)
         self._samplers = list(dict.fromkeys(t.sampler for s in shaders for t in s.attrs("texture")))
@@ -127,22 +121,22 @@ class Link:
             for name, group in groupby(self._slots, lambda uniform: uniform.path[0])
         ]
 
-    def pack(
-        self, buffers: Mapping[str, Buffer], uniforms: Mapping[str, Any]
-    ) -> tuple[bytes, list[Texture]]:
+    def pack(self, uniforms: Mapping[str, Any]) -> tuple[bytes, list[Texture]]:
         for name, length in self._lengths.items():
             if not hasattr(uniforms.get(name), "__len__") or len(uniforms[name]) != length:
                 raise Misfit(f"the uniform '{name}' has changed its length")
-        textures = [find_texture(uniforms, sampler) for sampler in self._samplers]
-        parts = [ADDRESS.pack(buffers[name].address) for name in self.attributes]
-        parts += [ADDRESS.pack(texture.address) for texture in textures]
-        parts += [group.pack(uniforms) for group in self._groups]
+        parts, textures = [], []
+        for sampler in self._samplers:
+            textures.append(find_texture(uniforms, sampler))
+            parts.append(ADDRESS.pack(textures[-1].address))
+        for group in self._groups:
+            parts.append(group.pack(uniforms))
         return b"".join(parts), textures
 
     def bindings(self, shader: Shader, textures: list[Texture]) -> Bindings:
         """Where `pack` puts what one shader reads."""
         sizes = [ADDRESS.size] * len(self._samplers) + [slot.size for slot in self._slots.values()]
-        starts = accumulate(sizes, initial=ADDRESS.size * len(self.attributes))
+        starts = accumulate(sizes, initial=self._first_offset)
         offsets = dict(zip([*self._samplers, *self._slots], starts, strict=False))
         variants = {s: each.variant for s, each in zip(self._samplers, textures, strict=True)}
         return Bindings(
@@ -151,12 +145,13 @@ class Link:
         )
 
 
-def _buffer_for(input: Any, buffers: Mapping[str, Buffer]) -> Any:
-    if input.name not in buffers:
-        given = ", ".join(buffers) or "none"
+def _attribute(input: Input, streams: tuple[Stream, ...]) -> Attribute:
+    names = [stream.name for stream in streams]
+    if input.name not in names:
+        given = ", ".join(names) or "none"
         raise Error(f"the vertex shader needs the attribute '{input.name}'; there are: {given}")
-    buffer: Any = buffers[input.name]
-    wrong_shape = (buffer.type.is_matrix or input.type.is_matrix) and buffer.type is not input.type
-    if wrong_shape or (buffer.type.is_float and not input.type.is_float):
-        raise Error(f"the attribute '{input.name}' must be {input.type}, not {buffer.type}")
-    return buffer
+    _, type, divisor = streams[names.index(input.name)]
+    wrong_shape = (type.is_matrix or input.type.is_matrix) and type is not input.type
+    if wrong_shape or (type.is_float and not input.type.is_float):
+        raise Error(f"the attribute '{input.name}' must be {input.type}, not {type}")
+    return Attribute(ADDRESS.size * names.index(input.name), type, divisor)

@@ -141,9 +141,15 @@ def trace_vertex(function: Any, attributes: Mapping[str, Type], uniforms: Any) -
     return _trace("vertex", function, inputs, uniforms, _write_vertex)
 
 
-def trace_fragment(function: Any, varyings: Mapping[str, Type], uniforms: Any) -> Shader:
+def trace_fragment(
+    function: Any,
+    varyings: Mapping[str, Type],
+    uniforms: Any,
+    finish: Callable[[Any], Any] = lambda result: result,
+) -> Shader:
+    """`finish` turns the function's result into the outputs."""
     inputs = _inputs("fragment", "varying", varyings)
-    return _trace("fragment", function, inputs, uniforms, _write_fragment)
+    return _trace("fragment", function, inputs, uniforms, lambda r: _write_fragment(finish(r)))
 
 
 def _shaped(thing: Any, type: Type, what: str) -> Value:

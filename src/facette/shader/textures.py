@@ -32,6 +32,11 @@ class Sampler:
         return hash(self.path)
 
 
+def glsl_type(target: str, kind: str, shadow: bool) -> str:
+    shape = {"2d": "2D", "2d_array": "2DArray", "3d": "3D", "cube": "Cube"}[target]
+    return f"{'' if kind == 'float' else kind[0]}sampler{shape}{'Shadow' * shadow}"
+
+
 class Lookup(NamedTuple):
     """`mode` tells the arguments after the coordinate.
 
