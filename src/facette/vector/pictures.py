@@ -18,19 +18,20 @@ def is_opaque(picture: Picture) -> bool:
     return bool(picture.pixels[..., 3].min() == 255)
 
 
-def encoded(pixels: np.ndarray) -> tuple[str, bytes]:
-    """ "png" or, for RGB that it would make much larger, "jpeg"; and the file."""
+def as_jpeg(pixels: np.ndarray, lossless_bytes: int) -> bytes | None:
+    """RGB pixels as JPEG, if that is much smaller than they are without loss."""
+    if pixels.shape[2] != 3 or lossless_bytes < _SMALL:
+        return None
     from PIL import Image
 
-    png, jpeg = io.BytesIO(), io.BytesIO()
-    write_png(png, pixels)
-    if pixels.shape[2] == 3 and png.tell() > _SMALL:
-        Image.fromarray(pixels).save(jpeg, "jpeg", quality=_JPEG_QUALITY, subsampling=0)
-        if png.tell() > _LOSSLESS_PREMIUM * jpeg.tell():
-            return "jpeg", jpeg.getvalue()
-    return "png", png.getvalue()
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "jpeg", quality=_JPEG_QUALITY, subsampling=0)
+    return file.getvalue() if _LOSSLESS_PREMIUM * file.tell() < lossless_bytes else None
 
 
 def data_url(picture: Picture) -> str:
-    format, data = encoded(picture.pixels[..., :3] if is_opaque(picture) else picture.pixels)
-    return f"data:image/{format};base64,{base64.b64encode(data).decode()}"
+    pixels, png = picture.pixels[..., :3] if is_opaque(picture) else picture.pixels, io.BytesIO()
+    write_png(png, pixels)
+    jpeg = as_jpeg(pixels, png.tell())
+    letters = base64.b64encode(jpeg or png.getvalue()).decode()
+    return f"data:image/{'jpeg' if jpeg else 'png'};base64,{letters}"

@@ -132,9 +132,8 @@ class _Writer:
         )
 
     def _gradient(self, gradient: Gradient, id: str) -> str:
-        x1, y1, x2, y2 = (
-            decimal(each / self._step, 1) for each in (*gradient.start, *gradient.end)
-        )
+        # In pixels, since cairo gives up on a gradient whose coordinates pass 32,767.
+        x1, y1, x2, y2 = (decimal(each, 2) for each in (*gradient.start, *gradient.end))
         last = len(gradient.colors) - 1
         stops = "".join(
             f'<stop offset="{decimal(index / last)}" {_color("stop-color", color)}/>'
@@ -142,6 +141,7 @@ class _Writer:
         )
         return (
             f'<linearGradient id="{id}" gradientUnits="userSpaceOnUse" '
+            f'gradientTransform="scale({self._length(1)})" '
             f'x1="{x1}" y1="{y1}" x2="{x2}" y2="{y2}">{stops}</linearGradient>'
         )
 
