@@ -12,7 +12,7 @@ import numpy as np
 from facette.errors import Error, ShaderError
 from facette.gl.assembly import Primitives
 from facette.gl.buffer import Array
-from facette.gl.pipeline import BoundPipeline
+from facette.gl.pipeline import BoundPipeline, Stages
 from facette.gl.stages import queue
 from facette.gl.stages.layout import (
     FIXED_SCRATCH_BYTES,
@@ -37,12 +37,12 @@ from facette.jit.threads import interruptibly
 from facette.shader import int_
 
 LOOP_LIMIT = 1 << 24  # iterations of all loops in one run of a shader
-MAX_PRIMITIVES = 1 << 30  # in a batch, so that ids fit 32 bits
 BATCH_WORDS = 1 << 25  # a batch is rendered when its vertices and bins need about this much
 _MAX_ARENA_WORDS = 1 << 33  # so that its rows have 32-bit numbers
 _KEPT_ARENA_WORDS = 1 << 26
 # So many bin entries take a few tenths of a second at worst, if each fills its tile.
 _ENTRIES_BETWEEN_INTERRUPTS = 30_000
+_pack_draw = Draw.layout.pack
 _ARENA_USED = struct.Struct("q")  # the first field of a `Batch`
 
 
@@ -55,63 +55,63 @@ class Target(NamedTuple):
     readouts: list[tuple[ResolveSpec, int, Array]]  # with the first plane of each
 
 
+class QueuedDraw:
+    """One instance of a draw. It keeps alive all that the addresses in its data point to."""
+
+    __slots__ = ("_owners", "data", "load", "pipeline", "primitives")
+
+    def __init__(
+        self, pipeline: BoundPipeline, primitives: Primitives, data: bytes, *owners: Any
+    ) -> None:
+        self.pipeline, self.primitives, self.data, self._owners = pipeline, primitives, data, owners
+        self.load = primitives.vertices * (4 + pipeline.stages.row_words) + primitives.length + 1
+
+    def parts(self, instances: int) -> list[tuple[int, int]]:
+        """Ranges of instances, as first and count, each of which fits a batch."""
+        if instances == 1:
+            return [(0, 1)]
+        step = max(BATCH_WORDS // self.load, 1)
+        return [(first, min(step, instances - first)) for first in range(0, instances, step)]
+
+
 class Queue:
-    """Draws as the kernels read them. It keeps alive all that their addresses point to."""
+    """Draws as the kernels read them."""
 
     def __init__(self) -> None:
-        self.records: list[bytes] = []
-        self.data: list[bytes] = []
-        self._owners: list[Any] = []
-        self._data_bytes = self.vertex_tasks = self.jobs = 0
-        self.primitives = self.words = 0
-        self.has_loops = self.uses_stencil = False
+        self.draws: list[QueuedDraw] = []
+        self.records, self.data = bytearray(), bytearray()
+        self.vertex_tasks = self.jobs = self.primitives = self.words = self.load = 0
 
-    def __bool__(self) -> bool:
-        return bool(self.records)
-
-    @property
-    def load(self) -> int:
-        return self.words + self.primitives + self._data_bytes // 4 + 256 * len(self.records)
-
-    def add(
-        self,
-        pipeline: BoundPipeline,
-        primitives: Primitives,
-        data: bytes,
-        first_instance: int,
-        instances: int,
-        owners: Any,
-    ) -> None:
-        stages, total = pipeline.stages, primitives.length * instances
-        slots = (primitives.vertices * instances + 15) & -16
-        job_size = min(max(total // 8, 512), MAX_JOB)
-        self.records.append(
-            Draw.layout.pack(
-                pipeline.address,
-                primitives.address,
-                self._data_bytes,
-                self.words + 4 * slots,
-                self.words // 4,
-                primitives.first_vertex,
-                primitives.vertices,
-                primitives.length,
-                first_instance,
-                instances,
-                self.primitives,
-                self.vertex_tasks,
-                self.jobs,
-                job_size,
-            )
+    def add(self, draw: QueuedDraw, first_instance: int, instances: int) -> None:
+        length, first_vertex, vertices, _, indices = draw.primitives
+        total, slots, words = length * instances, (vertices * instances + 15) & -16, self.words
+        job_size = 512 if total < 4096 else min(total // 8, MAX_JOB)
+        self.records += _pack_draw(
+            draw.pipeline.address,
+            indices,
+            len(self.data),
+            words + 4 * slots,
+            words // 4,
+            first_vertex,
+            vertices,
+            length,
+            first_instance,
+            instances,
+            self.primitives,
+            self.vertex_tasks,
+            self.jobs,
+            job_size,
         )
-        self.data.append(data)
-        self._owners.append((pipeline, primitives, owners))
-        self._data_bytes += len(data)
-        self.vertex_tasks += -(-primitives.vertices * instances // VERTEX_TASK)
-        self.jobs += -(-total // job_size)
+        self.draws.append(draw)
+        self.data += draw.data
+        self.vertex_tasks -= -vertices * instances // VERTEX_TASK
+        self.jobs -= -total // job_size
         self.primitives += total
-        self.words += slots * (4 + stages.row_words)
-        self.has_loops |= stages.has_loops
-        self.uses_stencil |= stages.uses_stencil
+        self.words = words + slots * (4 + draw.pipeline.stages.row_words)
+        self.load += draw.load * instances + len(draw.data) // 4 + 256
+
+    def stages(self) -> set[Stages]:
+        return {draw.pipeline.stages for draw in self.draws}
 
 
 class _Memory:
@@ -162,8 +162,9 @@ def render(
     def work() -> None:
         _run_phases(workspace, draws, size, targets, counts, lambda: is_cancelled)
 
-    interruptibly(work, cancel) if draws.has_loops else work()
-    has_run_away = draws.has_loops and workspace.fields["loop_limit"] == 0
+    has_loops = any(stages.has_loops for stages in draws.stages())
+    interruptibly(work, cancel) if has_loops else work()
+    has_run_away = has_loops and workspace.fields["loop_limit"] == 0
     if workspace.arena.bytes <= 4 * _KEPT_ARENA_WORDS:
         _spare_workspaces.append(workspace)
     if has_run_away:
@@ -182,7 +183,7 @@ def _run_phases(
     scratch_bytes = (FIXED_SCRATCH_BYTES + (draws.jobs + 1) * Visit.layout.size + 4095) & -4096
     scratch = workspace.scratch.reserve(threads * scratch_bytes)
     pinned = _Pinned()
-    records, data = pinned(b"".join(draws.records)), pinned(b"".join(draws.data))
+    records, data = pinned(bytes(draws.records)), pinned(bytes(draws.data))
     surfaces = pinned(b"".join([_surface_record(target, pinned) for target in targets]))
     blank_counts = None if counts is None else counts[: Counts.layout.size].copy()
 
@@ -210,7 +211,7 @@ def _run_phases(
             0 if counts is None else address_of(counts),
             scratch,
             scratch_bytes,
-            len(draws.records),
+            len(draws.draws),
             draws.jobs,
             *size,
             LOOP_LIMIT,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from facette.jit import address_of
 from facette.shader.types import type_of_data
 
 Array = np.ndarray[Any, Any]
+_serials = itertools.count()
 
 
 def padded_copy(array: Array, dtype: Any) -> Array:
@@ -78,7 +80,9 @@ class Buffer:
             data.swapaxes(1, 2) if self.type and data.ndim == 3 else data, dtype
         )
         self.address = address_of(self.data)
+        self.serial = next(_serials)  # unlike its `id`, no later buffer has the same
         self.assembled: dict[Any, Any] = {}  # as indices: the primitives, for each mode
+        self.vertex_arrays: dict[Any, Any] = {}  # those in which it is the first attribute
 
     def __len__(self) -> int:
         return self.shape[0]

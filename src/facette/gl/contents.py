@@ -52,17 +52,19 @@ class Contents:
     def _covers_all(self, clears: list[Mapping[int, int]]) -> bool:
         return [len(words) for words in clears] == self._groups
 
-    def queue_for(self, load: int) -> batch.Queue:
-        """The queue to add a draw to, emptied first if that would make it too large."""
+    def add(self, draw: batch.QueuedDraw, instances: int, first_instance: int = 0) -> None:
         if self._pictures:
             self._pictures, self._keeps_planes = {}, True
-        if self._queue.load + load > batch.BATCH_WORDS:
-            self.settle()
-        return self._queue
+        if draw.primitives.length == 0:
+            return
+        for first, count in draw.parts(instances):
+            if self._queue.load + draw.load * count > batch.BATCH_WORDS:
+                self.settle()
+            self._queue.add(draw, first_instance + first, count)
 
     def settle(self, counts: Array | None = None) -> None:
         """Render the waiting draws into planes that last."""
-        if self._queue:
+        if self._queue.draws:
             self._render([[] for _ in self._surfaces], keep=True, counts=counts)
 
     def picture(self, key: str | int) -> Array:
@@ -105,7 +107,8 @@ class Contents:
             lengths = [tiles * each.groups * each.samples * PLANE + 16 for each in self._surfaces]
             self._planes = [_allocate((length,), np.int32) for length in lengths]
 
-        needs_stencil = keep or self._queue.uses_stencil or STENCIL in self._also_read
+        needs_stencil = keep or STENCIL in self._also_read
+        needs_stencil = needs_stencil or any(each.uses_stencil for each in self._queue.stages())
         targets = []
         for index, (surface, words) in enumerate(zip(self._surfaces, self._clears, strict=True)):
             clears = [

@@ -10,20 +10,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facette.errors import Error
-from facette.gl import assembly, batch
-from facette.gl.assembly import CORNERS, Primitives
+from facette.gl.batch import QueuedDraw
 from facette.gl.buffer import Array, Buffer
 from facette.gl.contents import DEPTH, STENCIL, Contents
-from facette.gl.inspection import Log, Report
+from facette.gl.inspection import Report, inspected
 from facette.gl.pipeline import BoundPipeline
-from facette.gl.program import Link, Program
+from facette.gl.program import Program
 from facette.gl.stages.layout import MAX_SIZE, SAMPLE_OFFSETS
 from facette.gl.stages.pixels import FORMATS
 from facette.gl.state import State, numbers, one_of
 from facette.gl.surfaces import Output, SurfaceLayout, clear_words, named_outputs, surfaces_for
 from facette.gl.textures import Texture
+from facette.gl.vertex_array import vertex_array
 
 _DEFAULT_STATE = State()
+_USUAL_KINDS = (Program, dict, dict, State)
 _MAX_PIPELINES = 256  # remembered for one link
 
 
@@ -56,7 +57,7 @@ class Framebuffer:
         stencil: int | None = 0,
     ) -> None:
         """Fill the framebuffer. None leaves a part as it is, as does a dict that lacks its name."""
-        if isinstance(color, Mapping):
+        if type(color) is not tuple and isinstance(color, Mapping):
             colors = tuple([(self._name(name), _channels(each)) for name, each in color.items()])
         else:
             colors = () if color is None else tuple([(n, _channels(color)) for n in self.outputs])
@@ -85,53 +86,32 @@ class Framebuffer:
         With `inspect`, the draw returns a `Report`; given as `(column, row)` of the picture, that
         lists the pixel's fragments too.
         """
-        state, uniforms = state or _DEFAULT_STATE, uniforms or {}
-        _check_kinds(program, attributes, uniforms, state)
-        corners = CORNERS.get(mode) if isinstance(mode, str) else None
-        corners = corners or one_of("mode", mode, CORNERS)
-        if type(instances) is not int or instances < 0:
+        attributes, uniforms, state = attributes or {}, uniforms or {}, state or _DEFAULT_STATE
+        if (type(program), type(attributes), type(uniforms), type(state)) != _USUAL_KINDS:
+            _check_kinds(program, attributes, uniforms, state)
+        vertices, buffers = vertex_array(attributes, indices, mode, count)
+        if type(instances) is not int or instances != 1 or vertices.instance_rows:
             (instances,) = numbers("instances", [instances], 1, 0, 2**31 - 1, int)
-        if count is not None:
-            (count,) = numbers("count", [count], 1, 0, 2**31 - 1, int)
+            vertices.check_instances(instances)
+        link, data, textures = program.bind(vertices.streams, uniforms)
 
-        buffers = {
-            name: each if type(each) is Buffer else Buffer(each, name=f"the attribute '{name}'")  # type: ignore[arg-type]
-            for name, each in (attributes or {}).items()
-        }
-        link, data, textures = program.bind(buffers, uniforms)
-        primitives = _assemble(link, buffers, indices, mode, count, instances)
-
-        is_inspected = inspect is not False
-        key = (state.key, self._key, corners, is_inspected, *[each.variant for each in textures])
+        key: Any = (state.key, self._key, vertices.corners, inspect is not False)
+        if textures:
+            key += tuple([each.variant for each in textures])
         if (pipeline := link.pipelines.get(key)) is None:
             if len(link.pipelines) >= _MAX_PIPELINES:
                 link.pipelines.clear()
             pipeline = link.pipelines[key] = BoundPipeline(
-                link, textures, state, corners, self._surfaces, self.size, is_inspected
+                link, textures, state, vertices.corners, self._surfaces, self.size, key[3]
             )
 
-        report = (
-            Report(primitives.vertices * instances, primitives.length * instances)
-            if is_inspected
-            else None
+        draw = QueuedDraw(
+            pipeline, vertices.primitives, vertices.addresses + data, buffers, textures
         )
-        if primitives.length == 0:
-            return report
-        # Many instances go in parts, so that memory does not grow with their number.
-        load = primitives.vertices * (4 + pipeline.stages.row_words) + primitives.length
-        step = max(batch.BATCH_WORDS // load, 1)
-        for first in range(0, instances, step):
-            part = min(step, instances - first)
-            if report:
-                self._contents.settle()
-            queue = self._contents.queue_for(load * part)
-            queue.add(pipeline, primitives, data, first, part, (buffers, textures))
-            if report:
-                capacity = 0 if inspect is True else primitives.length * part * self.samples
-                log = Log(pipeline.stages.plans[0], self._window_pixel(inspect), capacity)
-                self._contents.settle(log.memory)
-                log.add_to(report, primitives.length, first)
-        return report
+        if inspect is not False:
+            return inspected(draw, instances, self._contents, self._window_pixel(inspect))
+        self._contents.add(draw, instances)
+        return None
 
     def _window_pixel(self, pixel: Any) -> tuple[int, int]:
         if pixel is True:
@@ -206,48 +186,9 @@ def _clears(
 def _check_kinds(program: Any, attributes: Any, uniforms: Any, state: Any) -> None:
     for name, thing, kinds, what in (
         ("program", program, Program, "a gl.Program"),
-        ("attributes", attributes, (dict, type(None), Mapping), "a dict of arrays by name"),
-        ("uniforms", uniforms, (dict, Mapping), "a dict by name"),
+        ("attributes", attributes, Mapping, "a dict of arrays by name"),
+        ("uniforms", uniforms, Mapping, "a dict by name"),
         ("state", state, State, "a gl.State"),
     ):
         if not isinstance(thing, kinds):
             raise Error(f"{name} must be {what}, not {type(thing).__name__}")
-
-
-def _assemble(
-    link: Link,
-    buffers: dict[str, Buffer],
-    indices: Any,
-    mode: str,
-    count: int | None,
-    instances: int,
-) -> Primitives:
-    """The primitives of a draw, checked against the lengths of its attributes."""
-    if indices is not None:
-        buffer = indices if type(indices) is Buffer else Buffer(indices, name="indices")
-        primitives = assembly.indexed(buffer, mode, count)
-    else:
-        lengths = {name: len(each) for name, each in buffers.items() if not each.divisor}
-        if count is None and len(set(lengths.values())) != 1:
-            raise Error(
-                f"the attributes differ in length: {lengths}"
-                if lengths
-                else "a draw with no per-vertex attribute needs count= or indices"
-            )
-        primitives = assembly.in_order(min(lengths.values()) if count is None else count, mode)
-
-    highest = primitives.first_vertex + primitives.vertices - 1
-    for name, buffer in buffers.items():
-        if buffer.divisor:
-            if len(buffer) * buffer.divisor < instances:
-                raise Error(
-                    f"the attribute '{name}' has {len(buffer)} rows, too few for {instances} instances"
-                )
-        elif highest >= len(buffer) and (name in link.attributes or not link.attributes):
-            what = "index" if indices is not None else "vertex"
-            raise Error(
-                f"{what} {highest} is out of range: the attribute '{name}' has {len(buffer)} rows"
-            )
-    if max(primitives.length, primitives.vertices) >= batch.MAX_PRIMITIVES // 4:
-        raise Error(f"a draw can have at most {batch.MAX_PRIMITIVES // 4:,} vertices or primitives")
-    return primitives

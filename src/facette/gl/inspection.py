@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from facette.gl.batch import QueuedDraw
 from facette.gl.buffer import Array
+from facette.gl.contents import Contents
 from facette.gl.stages.fragment import FragmentSpec
 from facette.gl.stages.layout import Counts
 from facette.gl.stages.merge import VERDICTS
@@ -63,7 +65,23 @@ class Report:
         return "\n".join([*rows, *map(str, self.pixel)])
 
 
-class Log:
+def inspected(
+    draw: QueuedDraw, instances: int, contents: Contents, pixel: tuple[int, int]
+) -> Report:
+    """Render a draw by itself. `pixel` is in window coordinates, or negative for none."""
+    length = draw.primitives.length
+    report = Report(draw.primitives.vertices * instances, length * instances)
+    contents.settle()
+    for first, count in draw.parts(instances):
+        # Clipping can give each of a pixel's four samples to another piece of one primitive.
+        log = _Log(draw.pipeline.stages.plans[0], pixel, 4 * length * count * (pixel[0] >= 0))
+        contents.add(draw, count, first)
+        contents.settle(log.memory)
+        log.add_to(report, length, first)
+    return report
+
+
+class _Log:
     """The memory to which the stages report."""
 
     def __init__(self, plan: FragmentSpec, pixel: tuple[int, int], capacity: int) -> None:

@@ -7,11 +7,11 @@ from itertools import accumulate, groupby
 from typing import Any
 
 from facette.errors import Error, ShaderError
-from facette.gl.vertex_array import Stream
 from facette.gl.stages.embedding import Bindings
 from facette.gl.stages.vertex import Attribute
 from facette.gl.textures import Texture
 from facette.gl.uniforms import ADDRESS, Layouts, Misfit, Slot, SlotGroup, find_texture
+from facette.gl.vertex_array import Stream
 from facette.shader.frontend import ArrayOf, trace_fragment, trace_vertex
 from facette.shader.stage import Input, Shader
 

@@ -21,7 +21,7 @@ from facette.shader.tracer import Mistake
 from facette.shader.types import type_of_data
 
 MAX_BYTES = 1 << 26
-ADDRESS = struct.Struct("q")
+ADDRESS, _FLOAT = struct.Struct("q"), struct.Struct("f")
 
 
 class Misfit(Error):
@@ -149,19 +149,26 @@ class Slot:
             )
         # The names that lead to it, if it is not inside an array of structs.
         names = uniform.path[: len(uniform.path) - len(uniform.lengths)]
-        self._names = names if all(isinstance(step, str) for step in names) else ()
+        self.names = names if all(isinstance(step, str) for step in names) else ()
         self._described = f"the uniform '{_name(names)}'"
+        self._is_one_float = self._shape == () and uniform.type.is_float
         self._accepted: set[np.dtype[Any]] = set()
 
     def pack(self, uniforms: Mapping[str, Any]) -> bytes:
-        if self._names:
-            # This runs for every uniform of every draw, so what has fitted before goes straight in.
-            array = _find(uniforms, self._names)
-            if type(array) is not np.ndarray:
-                array = as_numbers(array, self._described)
-            if array.shape == self._shape and array.dtype in self._accepted:
-                return array.astype(self._dtype).tobytes()
-        return self._gathered(uniforms, [], self._uniform.path).tobytes()
+        familiar = self.names and self.pack_familiar(_find(uniforms, self.names))
+        return familiar or self._gathered(uniforms, [], self._uniform.path).tobytes()
+
+    def pack_familiar(self, value: Any) -> bytes | None:
+        """This runs for every uniform of every draw, so what has fitted before goes straight in."""
+        if type(value) is not np.ndarray:
+            if type(value) is float and self._is_one_float and -3e38 < value < 3e38:
+                return _FLOAT.pack(value)
+            if value is None:
+                return None
+            value = as_numbers(value, self._described)
+        if value.shape == self._shape and value.dtype in self._accepted:
+            return value.astype(self._dtype).tobytes()
+        return None
 
     def _gathered(
         self, uniforms: Mapping[str, Any], done: list[str | int], rest: Sequence[str | int]
@@ -205,9 +212,12 @@ class SlotGroup:
 
     def __init__(self, name: str, slots: Sequence[Slot]) -> None:
         self._name, self._slots = name, slots
+        self._only = slots[0] if slots[0].names == (name,) else None
 
     def pack(self, uniforms: Mapping[str, Any]) -> bytes:
         value = uniforms.get(self._name)
+        if self._only and (data := self._only.pack_familiar(value)):
+            return data
         if type(value) is UniformBlock and self in value.packed:
             return value.packed[self]
         data = b"".join([slot.pack(uniforms) for slot in self._slots])

@@ -4,6 +4,7 @@
     load      address, index           the stride of the index and a fixed offset, in bytes
     store     address, index, value    the same
     append    address, index, value, condition    the lanes that meet it, packed from the index on
+    prefetch  address, index           the same
     atomic    address[, values]        "load", "store", "add" or "exchange"
     call      address, arguments
     stack                              a number of bytes, which last as long as the kernel runs
@@ -63,6 +64,10 @@ class Pointer:
     def cast(self, element: Type, stride: int = 0, offset: int = 0) -> Pointer:
         """The same memory, from `offset` bytes on, as other elements."""
         return Pointer(element, self.base, stride, self.offset + offset)
+
+    def prefetch(self, index: Any) -> None:
+        """Start bringing elements into the cache. Any index is harmless."""
+        emit("prefetch", None, self._at(index), (self.stride, self.offset))
 
     def append(self, count: Int, value: Any, where: Bool) -> Int:
         """Store the 32-bit values of some lanes from `count` on, and return the new count.

@@ -26,8 +26,8 @@ from facette.shader.types import int64, int_
 from facette.shader.values import Int, Value
 
 MAX_THREADS = 256
-# How often an idle helper gives way to other threads before it sleeps: about 0.2 ms in all.
-_PATIENCE = 600
+# How often an idle helper gives way to other threads before it sleeps: about half a millisecond.
+_PATIENCE = 2000
 
 _chosen: int | None = None
 

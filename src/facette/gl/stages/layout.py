@@ -210,6 +210,8 @@ class Tile(Record):
 
     own_planes = _Area((2 + 4 * MAX_OUTPUTS) * 4 * PLANE)
     ids = _Area(4 * PLANE)
+    lowest_ids = _Area(TILE)  # these two: in each row of blocks
+    highest_ids = _Area(TILE)
     incoming_depth = _Area(4 * PLANE)
     blocks = _Area(6 * 4 * PIXELS)
     loose_codes = _Area(4 * PIXELS + CHUNK)

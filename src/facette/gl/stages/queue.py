@@ -12,10 +12,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from facette.gl.stages.layout import PIXELS, PLANE, Tile, Visit, block_size, block_start
+from facette.gl.stages.layout import PIXELS, PLANE, TILE, Tile, Visit, block_size, block_start
 from facette.gl.stages.shapes import rect
 from facette.jit import (
     Pointer,
+    across_lanes,
     all_lanes,
     any_lane,
     call,
@@ -24,7 +25,7 @@ from facette.jit import (
     lane_bits,
     lane_count,
 )
-from facette.shader import Bool, Float, Int, float_, int_, min_, where
+from facette.shader import Bool, Float, Int, float_, int_, max_, min_, where
 
 COVERAGE_SHIFT = PIXELS.bit_length() - 1
 BLOCK_WORDS = 6
@@ -58,12 +59,28 @@ def flush(tile: Tile, visit: Visit) -> None:
         tile.stamp -= 1
 
 
+def survey(tile: Tile, ids: Pointer, samples: Int, is_worthwhile: Bool) -> None:
+    """Note the range of ids in each row of blocks, so that hidden draws need not look there."""
+    for row in range(TILE // block_size()[1]):
+        lowest, highest = int_(0), int_(2**31 - 1)
+        if is_worthwhile:
+            lowest, highest = highest, lowest
+            for sample in range(samples):
+                for block in range(block_start(0, row), block_start(0, row + 1), lane_count()):
+                    id = (ids + sample * PLANE)[block + lane()]
+                    lowest, highest = min_(lowest, id & (2**31 - 1)), max_(highest, id)
+            lowest, highest = across_lanes("min", lowest), across_lanes("max", highest)
+        tile.lowest_ids[row], tile.highest_ids[row] = lowest, highest
+
+
 def collect(samples: int, tile: Tile, visit: Visit, ids: Pointer) -> None:
     """Shade what is visible of a draw: each pixel once for each primitive that shows in it."""
     (width, height), (low, high), draw = block_size(), rect(visit.touched), visit.draw
     first_id, stop_id = 2 * draw.first_id, 2 * (draw.first_id + draw.primitives * draw.instances)
 
     for row in range(low.y // height, high.y // height + 1):
+        if tile.highest_ids[row] < first_id or tile.lowest_ids[row] >= stop_id:
+            continue
         first, last = block_start(low.x // width, row), block_start(high.x // width, row)
         for block in range(first, last + 1, lane_count()):
             seen = [(ids + sample * PLANE)[block + lane()] for sample in range(samples)]

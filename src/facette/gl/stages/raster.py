@@ -19,7 +19,15 @@ from facette.gl.stages.layout import (
     Tile,
     Visit,
 )
-from facette.gl.stages.shapes import Rect, Shape, rect, screen_rows, shape_of
+from facette.gl.stages.shapes import (
+    Rect,
+    Shape,
+    is_large,
+    prefetch_rows,
+    rect,
+    screen_rows,
+    shape_of,
+)
 from facette.gl.stages.traversal import GROUP, Group, SampleTaker, TilePrimitive
 from facette.jit import (
     across_lanes,
@@ -71,6 +79,8 @@ def rasterize(spec: RasterSpec, tile: Tile, visit: Visit) -> None:
 
     for first in range(0, count, GROUP):
         stop = min_(first + GROUP, count)
+        if is_large(draw):
+            _prefetch(spec.corners, tile, visit, stop)
         for start in range(first, stop, lane_count()):
             is_real = start + lane() < stop
             entry = where(is_real, entries[start + lane()], entries[start])
@@ -88,6 +98,15 @@ def rasterize(spec: RasterSpec, tile: Tile, visit: Visit) -> None:
         queue.flush(tile, visit)
     touched = Rect(across_lanes("min", touched.low), across_lanes("max", touched.high))
     visit.touched = ivec4(*(touched if spec.is_shaded else nothing))
+
+
+def _prefetch(corners: int, tile: Tile, visit: Visit, first: Int) -> None:
+    """Ask for the next group's vertices, and for the indices of the one after it."""
+    entries, draw = visit.entries, visit.draw
+    for start in range(first, min_(first + GROUP, visit.count - (lane_count() - 1)), lane_count()):
+        prefetch_rows(entries[start + lane()], corners, tile.batch, draw)
+        if corners > 1 and start + GROUP < visit.count:
+            draw.indices.prefetch(entries[start + GROUP + lane()] * corners)
 
 
 def _in_tile(shape: Shape, id: Int, origin: Value, window: Rect, samples: int) -> TilePrimitive:

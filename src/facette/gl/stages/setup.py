@@ -6,11 +6,20 @@ from typing import NamedTuple
 
 from facette.gl.stages.binning import Survivors, bin_survivors, tile_box
 from facette.gl.stages.layout import MAX_JOB, MAX_PIECES, Batch, Counts, Draw, Pipeline, Tile
-from facette.gl.stages.shapes import Rect, Shape, rect, screen_rows, shape_of
+from facette.gl.stages.shapes import (
+    Rect,
+    Shape,
+    is_large,
+    prefetch_rows,
+    rect,
+    screen_rows,
+    shape_of,
+)
 from facette.gl.stages.vertex import HIDES, MUST_CLIP, NOT_FINITE
 from facette.jit import Pointer, call, count_lanes, kernel, lane, lane_count
 from facette.shader import Bool, Int, Value, int_, min_, where
 
+_LOOK_AHEAD = 32  # primitives
 TO_CLIP = 0xFFFF  # in place of a box of tiles; none runs from tile 255 to tile 0
 
 
@@ -36,6 +45,8 @@ def set_up(spec: SetupSpec, batch: Batch, draw: Draw, scratch: Tile, job: Int) -
     for start in range(first, stop, lane_count()):
         primitive = min_(start + lane(), stop - 1)
         is_real = start + lane() < stop
+        if spec.corners > 1 and is_large(draw):
+            prefetch_rows(min_(primitive + _LOOK_AHEAD, stop - 1), spec.corners, batch, draw)
         rows = screen_rows(primitive, spec.corners, batch, draw)
 
         in_any = in_all = rows[0].w

@@ -92,6 +92,16 @@ def screen_rows(entry: Int, corners: int, batch: Batch, draw: Draw) -> list[Valu
     return [batch.arena.cast(ivec4)[row] for row in rows]
 
 
+def is_large(draw: Draw) -> Bool:
+    """Whether a draw's vertices outgrow a core's cache, so that it pays to ask for them early."""
+    return draw.vertices * draw.instances > 50_000
+
+
+def prefetch_rows(entry: Int, corners: int, batch: Batch, draw: Draw) -> None:
+    for slot in corner_slots(max_(entry, 0), corners, draw):
+        batch.arena.cast(ivec4).prefetch(slot + draw.screen)
+
+
 def shape_of(rows: list[Value], samples: int, pipeline: Pipeline) -> Shape:
     return [_point, _line, _triangle][len(rows) - 1](rows, samples, pipeline)
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from facette.gl.stages import sorting
+from facette.gl.stages import queue, sorting
 from facette.gl.stages.binning import place_in, unpack_box
 from facette.gl.stages.layout import (
     PIXELS,
     PLANE,
     TILE,
     Batch,
+    Draw,
     Order,
     Surface,
     Tile,
@@ -117,6 +118,8 @@ def _draw(tile: Tile, surface: Surface, visit_count: Int) -> None:
 
 def _shade_visible(tile: Tile, surface: Surface, ids: Pointer, first: Int, stop: Int) -> None:
     """Shade a plane of ids, draw by draw."""
+    draws = _visit(tile, stop - 1).draw.address - _visit(tile, first).draw.address
+    queue.survey(tile, ids, surface.samples, stop - first > 2 and draws > Draw.layout.size)
     for index in range(first, stop):
         visit, following = _visit(tile, index), _visit(tile, index + 1)
         if index + 1 < stop and following.draw.address == visit.draw.address:

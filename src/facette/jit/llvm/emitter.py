@@ -248,6 +248,13 @@ class _Emitter:
         value, mask = self.of(node.args[2])[0], self._active(node.args[3])
         access.append(self.out, self._place(node), self.out.spread(value), self.out.spread(mask))
 
+    def _prefetch(self, node: Node) -> None:
+        to_read, keep_close, as_data = (literal("int", each) for each in (0, 3, 1))
+        for place in self._place(node).of_lanes(self.out):
+            self.out.intrinsic(
+                "prefetch.p0", None, place.pointer(self.out), to_read, keep_close, as_data
+            )
+
     def _stack(self, node: Node) -> list[Register]:
         return self._address_of(self.out.allocate(f"[{node.attr} x i8]"))
 
