@@ -46,25 +46,26 @@ class Strips(NamedTuple):
         return Strips(faces, across, low + place * step, low + (place + 1) * step)
 
 
-def survey(outlines: Convex, sample: Sampler) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each face's middle colour, how far it strays from that, and the direction of most change."""
+def survey(outlines: Convex, colors: np.ndarray, sample: Sampler) -> tuple[np.ndarray, np.ndarray]:
+    """How far each face strays from a flat colour, and the direction in which it changes most."""
     count = len(outlines.sizes)
-    colors, strays, angles = np.empty((count, 4)), np.empty(count), np.empty(count)
+    strays, angles = np.empty((2, count))
     rightwards = np.tile([1.0, 0.0], (count, 1))
     spans = [np.ptp(outlines.extents(way), axis=0) for way in (rightwards, rightwards[:, ::-1])]
     for chosen, stops in _by_stops(np.maximum(*spans) / 2):
         points = _grid(outlines.take(chosen), rightwards[chosen], stops, stops)
         points = points.reshape(len(chosen), -1, 2)
         found = sample(chosen.repeat(stops**2), points.reshape(-1, 2)).reshape(len(chosen), -1, 4)
-        colors[chosen], strays[chosen] = _middle(found)
+        found -= colors[chosen, None]
+        strays[chosen] = np.abs(found).max(axis=(1, 2))
 
         # The plane that fits each channel best, and then the principal axis of their slopes
         points -= points.mean(axis=1, keepdims=True)
         moments = points.mT @ points + 1e-6 * np.eye(2)
-        slopes = np.linalg.solve(moments, points.mT @ (found - colors[chosen, None]))
+        slopes = np.linalg.solve(moments, points.mT @ found)
         (xx, xy), (_, yy) = (slopes @ slopes.mT).transpose(1, 2, 0)
         angles[chosen] = np.arctan2(2 * xy, xx - yy) / 2
-    return colors, strays, np.stack([np.cos(angles), np.sin(angles)], axis=1)
+    return strays, np.stack([np.cos(angles), np.sin(angles)], axis=1)
 
 
 def fit(

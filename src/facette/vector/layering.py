@@ -8,7 +8,7 @@ from facette.vector.drawing import FLAT, Gradient, Layer, Picture, Strokes
 from facette.vector.painting import Painted
 from facette.vector.planar import PlanarMap, label_rows
 from facette.vector.shading import Shader
-from facette.vector.strokes import Marks
+from facette.vector.strokes import NO_STROKES, Marks
 
 _VARIES = -1
 # Patches of one alpha are painted solid, with no seams, and faded as a group. That takes a layer
@@ -34,13 +34,12 @@ def layers_of(
     translucent = shader.shapes.records["translucent"][painted.pieces.shapes] != 0
     deepest = max(painted.pieces.layers.max(initial=0), marks.layers.max(initial=0)) + 1
     depths = np.where(translucent, painted.pieces.layers, deepest)
-    nothing = marks.strokes(-1)
     for depth in range(deepest, -1, -1):
         here = np.flatnonzero((depths == depth) & (alphas != 0))
         groups = [here[alphas[here] == alpha] for alpha in np.unique(alphas[here])]
         strokes = marks.strokes(depth)
         for group in groups[:-1]:
-            yield _layer(painted.take(group), alphas[group[0]], nothing, shader)
+            yield _layer(painted.take(group), alphas[group[0]], NO_STROKES, shader)
         if groups:
             whole = len(groups[-1]) == len(alphas)
             last = painted if whole else painted.take(groups[-1])

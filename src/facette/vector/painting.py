@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facette.geometry.polygons import ranges
+from facette.geometry.welding import distinct_rows
 from facette.vector import gradients
 from facette.vector.baking import bake
 from facette.vector.convex import Convex
@@ -37,38 +38,46 @@ def paint(pieces: Pieces, shader: Shader, style: Style) -> tuple[Painted, list[G
     outlines = shader.shapes.outlines(seen)
     areas, middles = outlines.measured()
     colors = shader.colors(seen, middles)
+
     soup, primitives = shader.soup, shader.primitives(seen)
-    paints: list[Gradient | Picture] = []
+    kinds = [(b.look.lit, b.look.textured, "color" in b.attributes) for b in soup.batches]
+    lit, textured, tinted = np.array(kinds, bool).reshape(-1, 3)[soup.batch_numbers(primitives)].T
+    small = np.flatnonzero(lit & (areas < _SMALL))
+    colors[small] = _pooled(colors[small], style.tolerance)
     if style.shading == "flat":
         if any(batch.mesh.triangle_faces is not None for batch in soup.batches):
             colors = colors[_largest_of_its_face(primitives, areas, shader)]
-        return Painted(pieces, _bytes(colors)[owners], np.full(len(owners), FLAT)), paints
+        return Painted(pieces, _bytes(colors).take(owners, axis=0), np.full(len(owners), FLAT)), []
 
-    batches = soup.batch_numbers(primitives)
-    textured = np.array([batch.look.textured for batch in soup.batches], bool)[batches]
-    varies = np.array([b.look.lit or "color" in b.attributes for b in soup.batches], bool)[batches]
-    large = np.flatnonzero(varies & ~textured & (areas > _SPECK))
+    large = np.flatnonzero((lit | tinted) & ~textured & (areas > _SPECK))
 
     def sample(faces: np.ndarray, points: np.ndarray) -> np.ndarray:
         return shader.colors(seen[large[faces]], points)
 
     outlines, allowed = outlines.take(large), style.tolerance * np.maximum(_SMALL / areas[large], 1)
-    colors[large], strays, along = gradients.survey(outlines, sample)
+    strays, along = gradients.survey(outlines, colors[large], sample)
     # Two flat neighbours may stray in opposite ways, which shows most where they are large.
     uneven = np.flatnonzero(strays > np.where(areas[large] > 4 * _SMALL, allowed / 2, allowed))
     strips, fitted = gradients.fit(uneven, outlines, along, allowed, sample)
-    paints += fitted
+    strips = strips._replace(faces=large[strips.faces])
 
-    sources, polygons, numbers = _cut(
-        pieces.polygons, owners, strips._replace(faces=large[strips.faces])
-    )
+    sources, polygons, numbers = _cut(pieces.polygons, owners, strips)
     pieces, owners = (
         Pieces(polygons, pieces.shapes[sources], pieces.layers[sources]),
         owners[sources],
     )
-    painted = Painted(pieces, _bytes(colors)[owners], numbers)
+    painted = Painted(pieces, _bytes(colors).take(owners, axis=0), numbers)
+    paints: list[Gradient | Picture] = [*fitted]
     _bake_all(painted, np.flatnonzero(textured[owners]), shader, style, paints)
     return painted, paints
+
+
+def _pooled(colors: np.ndarray, tolerance: float) -> np.ndarray:
+    """Colours that are nearly the same as their mean, so that their faces merge."""
+    cells = np.column_stack([colors[:, :3] * (1 / tolerance), np.rint(colors[:, 3])])
+    _, pools = distinct_rows(cells.astype(np.int32))
+    sums = np.stack([np.bincount(pools, channel) for channel in colors.T], axis=1)
+    return (sums / np.bincount(pools)[:, None]).take(pools, axis=0)
 
 
 def _bytes(colors: np.ndarray) -> np.ndarray:

@@ -19,6 +19,14 @@ from facette.vector.visibility import Pieces
 _JOIN = 2.0**-8
 _SHORTEST_STEP = 2.0
 
+NO_STROKES = Strokes(
+    Paths(np.empty((0, 2)), np.zeros(1, int), np.zeros(1, int)),
+    np.empty(0, int),
+    np.empty((0, 4), np.uint8),
+    np.empty(0),
+    np.empty(0, bool),
+)
+
 
 class Marks(NamedTuple):
     """Segments and dots, by column, from the bottom up."""
@@ -49,6 +57,8 @@ class Marks(NamedTuple):
     def strokes(self, layer: int) -> Strokes:
         """Those of one layer: hidden lines, then visible ones, and dots on top."""
         here = (self.layers == layer) & (self.colors[:, 3] > 0)
+        if not here.any():
+            return NO_STROKES
         lines, dots = (
             self.take(np.flatnonzero(here & kind)) for kind in (~self.is_dot, self.is_dot)
         )
