@@ -93,6 +93,9 @@ class Framebuffer:
         if type(instances) is not int or instances != 1 or vertices.instance_rows:
             (instances,) = numbers("instances", [instances], 1, 0, 2**31 - 1, int)
             vertices.check_instances(instances)
+        if program.reads_depth_range:
+            near, far = map(float, state.depth_range)
+            uniforms = {**uniforms, "gl_DepthRange": {"near": near, "far": far, "diff": far - near}}
         link, data, textures = program.bind(vertices.streams, uniforms)
 
         key: Any = (state.key, self._key, vertices.corners, inspect is not False)
@@ -146,10 +149,12 @@ class Framebuffer:
 
     def texture(self, output: str | int = 0, **options: Any) -> Texture:
         """An output, or "depth", as a `Texture` with these options, its bottom row at t = 0."""
+        options.setdefault("grey", False)  # one channel reads as red, as in GL
         if output == "depth" and output not in self.outputs:
             return Texture(self.depth[::-1], **options)
         is_srgb = FORMATS[self.outputs[self._name(output)].format].kind == "srgb"
-        return Texture(self[output][::-1], **{"srgb": is_srgb} | options)
+        options.setdefault("srgb", is_srgb)
+        return Texture(self[output][::-1], **options)
 
 
 def _channels(color: Any) -> tuple[float, ...]:
