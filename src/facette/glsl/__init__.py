@@ -1,10 +1,14 @@
-"""GLSL ES 1.00 and 3.00 as shaders of the same IR as Python's."""
+"""GLSL ES 1.00 and 3.00 as shaders of the same IR as Python's, and any shader as GLSL ES 3.00."""
 
 import re
+from typing import TYPE_CHECKING, Any
 
 from facette.shader.stage import Shader
 
-__all__ = ["surround", "trace"]
+if TYPE_CHECKING:
+    from facette.glsl.backend import emit, emit_program
+
+__all__ = ["emit", "emit_program", "surround", "trace"]
 
 # Only comments may come before it.
 _VERSION = re.compile(r"(?:\s|//[^\r\n]*|/\*.*?\*/)*+(#[ \t]*version\b[^\r\n/]*)", re.DOTALL)
@@ -34,3 +38,14 @@ def surround(
         f'#line 1 "{name}"', source, "",
         *([f'#line 1 "the code after {name}"', epilogue] if epilogue else []),
     ])  # fmt: skip
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        """The back end loads on first use."""
+        if name not in __all__:
+            raise AttributeError(f"module 'facette.glsl' has no attribute {name!r}")
+        from facette.glsl import backend
+
+        return getattr(backend, name)
