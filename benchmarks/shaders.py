@@ -64,7 +64,8 @@ PBR = _fragment(
     vec3 normal = normalize(n), view = -normalize(p), sum = 0.05 * map.rgb;
     sum += brdf(normal, view, light, map.rgb, 0.3 + 0.5 * map.a, tint.a);
     sum += brdf(normal, view, light.zxy, map.rgb, 0.3 + 0.5 * map.a, tint.a);
-    sum += brdf(normal, view, normalize(vec3(-2.0, 1.0, 0.0) - p), map.rgb, 0.3 + 0.5 * map.a, tint.a);
+    vec3 lamp = normalize(vec3(-2.0, 1.0, 0.0) - p);
+    sum += brdf(normal, view, lamp, map.rgb, 0.3 + 0.5 * map.a, tint.a);
     color = vec4(pow(sum / (1.0 + sum), vec3(1.0 / 2.2)), 1.0);
     """,
     """
@@ -72,14 +73,16 @@ PBR = _fragment(
         vec3 h = normalize(l + v);
         float nl = max(dot(n, l), 0.0), nv = max(dot(n, v), 1e-3), nh = max(dot(n, h), 0.0);
         float a2 = roughness * roughness * roughness * roughness, d = nh * nh * (a2 - 1.0) + 1.0;
-        float seen = 0.5 / (nl * sqrt(nv * nv * (1.0 - a2) + a2) + nv * sqrt(nl * nl * (1.0 - a2) + a2));
+        vec2 spread = sqrt(vec2(nv * nv, nl * nl) * (1.0 - a2) + a2);
+        float seen = 0.5 / (nl * spread.x + nv * spread.y);
         vec3 f = mix(mix(vec3(0.04), base, metal), vec3(1.0), pow(1.0 - max(dot(v, h), 0.0), 5.0));
         return ((1.0 - f) * (1.0 - metal) * base + f * a2 / (d * d) * seen) * nl;
     }""",
 )
 MARCHED = _fragment(
     """
-    vec3 from = vec3(0.0, 0.6, 3.0), ray = normalize(vec3((t - 0.5) * vec2(1.6, 0.9) - vec2(0.0, 0.15), -1.0));
+    vec3 from = vec3(0.0, 0.6, 3.0);
+    vec3 ray = normalize(vec3((t - 0.5) * vec2(1.6, 0.9) - vec2(0.0, 0.15), -1.0));
     float reach = 0.0;
     for (int i = 0; i < 80; i++) {
         float d = scene(from + ray * reach);
@@ -89,8 +92,9 @@ MARCHED = _fragment(
     if (reach > 20.0) { color = vec4(0.5, 0.7, 0.9, 1.0); return; }
     vec3 at = from + ray * reach;
     vec2 e = vec2(0.01, 0.0);
-    vec3 normal = normalize(vec3(scene(at + e.xyy), scene(at + e.yxy), scene(at + e.yyx)) - scene(at));
-    color = vec4(mix(tint.rgb * (0.6 + 0.4 * dot(normal, light)), vec3(0.5, 0.7, 0.9), reach / 20.0), 1.0);
+    vec3 around = vec3(scene(at + e.xyy), scene(at + e.yxy), scene(at + e.yyx));
+    vec3 lit = tint.rgb * (0.6 + 0.4 * dot(normalize(around - scene(at)), light));
+    color = vec4(mix(lit, vec3(0.5, 0.7, 0.9), reach / 20.0), 1.0);
     """,
     """
     float scene(vec3 q) {

@@ -214,3 +214,11 @@ def test_inspection_tells_the_fate_of_each_fragment():
     assert report.pixel[1].varyings == {"z": 0.5}
     assert report.pixel[1].coord.tolist() == [3.5, 6.5, 0.75, 1]
     assert "rejected by depth test" in str(report)
+
+
+def test_glsl_sees_the_depth_range():
+    source = """void main() {
+        gl_FragColor = vec4(gl_DepthRange.near, gl_DepthRange.diff, gl_FragCoord.zw);
+    }"""
+    target = shade(source, state=gl.State(depth_range=(0.25, 1)))
+    assert target.color[0, 0].tolist() == [0.25, 0.75, 0.625, 1]

@@ -50,7 +50,8 @@ def indexed(buffer: Buffer, mode: str, count: int | None) -> Primitives:
         if mode in _LISTS and buffer.data.ndim > 1 and buffer.shape[1:] != (CORNERS[mode],):
             if mode == "triangles" or buffer.data.ndim > 2:
                 raise Error(
-                    f"indices for {mode} must be flat or in rows of {CORNERS[mode]}, not {buffer.shape}"
+                    f"indices for {mode} must be flat or in rows of {CORNERS[mode]}, "
+                    f"not of shape {buffer.shape}"
                 )
         if count is not None and count > len(indices):
             raise Error(f"count is {count}, but there are only {len(indices)} indices")

@@ -298,7 +298,8 @@ def _writes(shader: Shader, surface: SurfaceLayout, state: State) -> tuple[Write
         if source and any(mask[: each.format.channels]):
             if each.format.is_integer and outputs[source].is_float:
                 raise ShaderError(
-                    f"the output '{each.name}' holds integers, but the shader writes {outputs[source]}"
+                    f"the output '{each.name}' holds integers, "
+                    f"but the shader writes {outputs[source]}"
                 )
             blend = None if each.is_centre else state.blending
             writes.append(Write(source, each.group, each.format, blend, mask))

@@ -33,6 +33,11 @@ class Program:
             for stage, source in (("vertex", vertex), ("fragment", fragment))
             if not callable(source)
         }
+        self.reads_depth_range = any(
+            uniform.path[0] == "gl_DepthRange"
+            for shader in self._compiled.values()
+            for uniform in shader.attrs("uniform")
+        )
         self._links: dict[Any, list[Link]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -85,7 +85,7 @@ def _members(value: Any) -> Mapping[str, Any] | None:
     if type(value) in (dict, UniformBlock) or isinstance(value, Mapping):
         return value
     if isinstance(value, tuple | list):
-        return value._asdict() if hasattr(value, "_asdict") else None  # type: ignore[union-attr]
+        return value._asdict() if hasattr(value, "_asdict") else None
     return children(value)
 
 

@@ -30,9 +30,10 @@ from facette.shader.types import dvec2, dvec3, dvec4, float64, int8, int16, int6
 from facette.shader.values import bitcast, truncate
 
 __all__ = [
-    "Kernel", "LaneTable", "Pointer", "PointerTo", "Record", "across_lanes", "address_of", "all_lanes",
-    "any_lane", "bitcast", "call", "count_lanes", "dvec2", "dvec3", "dvec4", "field", "float64",
-    "for_each_lane", "from_lane", "int8", "int16", "int64", "kernel", "lane", "lane_bits", "lane_count",
-    "lowest_bit", "pointer_field", "record_field", "run_tasks", "set_threads", "shuffle", "specialised", "stack",
-    "table", "thread_count", "truncate", "uint8", "uint16",
+    "Kernel", "LaneTable", "Pointer", "PointerTo", "Record", "across_lanes", "address_of",
+    "all_lanes", "any_lane", "bitcast", "call", "count_lanes", "dvec2", "dvec3", "dvec4", "field",
+    "float64", "for_each_lane", "from_lane", "int8", "int16", "int64", "kernel", "lane",
+    "lane_bits", "lane_count", "lowest_bit", "pointer_field", "record_field", "run_tasks",
+    "set_threads", "shuffle", "specialised", "stack", "table", "thread_count", "truncate", "uint8",
+    "uint16",
 ]  # fmt: skip

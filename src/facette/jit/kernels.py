@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import ctypes
+import gc
 import os
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial, update_wrapper
 from typing import Any
 from weakref import WeakValueDictionary
@@ -24,7 +26,7 @@ from facette.shader.values import Value
 
 Parameter = Any  # a scalar `Type`, a `PointerTo` or a `Record` class
 
-_C_TYPES = {
+_C_TYPES: dict[str, Any] = {
     "int": ctypes.c_int32,
     "uint": ctypes.c_uint32,
     "int64": ctypes.c_int64,
@@ -61,6 +63,18 @@ class Code:
 _loaded: WeakValueDictionary[str, Code] = WeakValueDictionary()
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Tracing makes so many objects that the cycle collector would take a fifth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class Kernel:
     """A function and the types of its parameters. It compiles when it is first needed.
 
@@ -78,6 +92,7 @@ class Kernel:
         variant: str | None = None,
         interleave: int = 1,
     ) -> None:
+        self.name = f"{function.__module__}.{function.__qualname__}"
         self._function, self._parameters, self._returns = function, parameters, returns
         self._types = [each if isinstance(each, Type) else int64 for each in parameters]
         self._variant, self._interleave = variant, interleave
@@ -112,11 +127,12 @@ class Kernel:
         if self._variant is None:
             identity = digest(self.trace(target.lanes))
         else:
-            identity = f"{self._function.__module__} {self._function.__qualname__} {self._variant}"
+            identity = f"{self.name} {self._variant}"
         name = cache.name_for(f"{identity} {self._types} {self._interleave} {target}")
         if (code := _loaded.get(name)) is None:
             if (object_code := cache.read(name)) is None:
-                object_code = machine.object_code(self.assembly(target), target)
+                with _collector_paused():
+                    object_code = machine.object_code(self.assembly(target), target)
                 cache.write(name, object_code)
             code = _loaded[name] = Code(object_code, target)
         return code
@@ -125,13 +141,13 @@ class Kernel:
     def native(self) -> Any:
         """The C function, which takes addresses as integers. It releases the GIL."""
         if self._native is None:
-            returned = self._returns and _C_TYPES[self._returns.kind]
+            returned = _C_TYPES[self._returns.kind] if self._returns else None
             signature = ctypes.CFUNCTYPE(returned, *(_C_TYPES[type.kind] for type in self._types))
             self._native = signature(self.address)
         return self._native
 
     def __call__(self, *args: Any) -> Any:
-        """Run once on this thread. Pointers are given as C-contiguous arrays, bytes or addresses."""
+        """Run once on this thread. Pointers are C-contiguous arrays, bytes or addresses."""
         return self.native(*map(_as_argument, args, self._parameters))
 
 

@@ -149,7 +149,7 @@ class Field(Generic[T]):
     def __get__(self, record: Any, owner: Any = None) -> T:
         if record is None:
             return self  # type: ignore[return-value]
-        value = self._place(record)[0]
+        value: Any = self._place(record)[0]
         return self._wrap(value) if self._wrap else value
 
     def __set__(self, record: Record, value: Any) -> None:

@@ -23,7 +23,7 @@ from facette.errors import Error
 from facette.jit.kernels import address_of, kernel
 from facette.jit.memory import Record, call, field
 from facette.shader.types import int64, int_
-from facette.shader.values import Int, Value
+from facette.shader.values import Int, Value, where
 
 MAX_THREADS = 256
 # How often an idle helper gives way to other threads before it sleeps: about half a millisecond.
@@ -107,18 +107,17 @@ def _help(board: Board, thread: Int) -> None:
     while idle < _PATIENCE:
         end = board.pointer_to(Board.end_ticket).atomic_load()
         _work(board, thread)
-        idle = idle + 1 if end == seen or thread >= board.threads else 0
+        idle = where((end == seen) | (thread >= board.threads), idle + 1, 0)
         seen = end
         call(board.give_way)
 
 
 @cache
 def _give_way() -> int:
-    function = (
-        ctypes.windll.kernel32.SwitchToThread
-        if sys.platform == "win32"
-        else ctypes.CDLL(None).sched_yield
-    )
+    if sys.platform == "win32":
+        function = ctypes.windll.kernel32.SwitchToThread
+    else:
+        function = ctypes.CDLL(None).sched_yield
     return ctypes.cast(function, ctypes.c_void_p).value or 0
 
 

@@ -192,12 +192,18 @@ def isinf(x: Float) -> Bool:
     return abs(x) == math.inf
 
 
+def _bools(things: Any) -> list[Bool]:
+    values = map(as_value, things if isinstance(things, list | tuple) else [things])
+    return [each for value in values for each in convert(value, "bool").components()]
+
+
 def any_(bools: Any) -> Bool:
-    return reduce(operator.or_, convert(as_value(bools), "bool").components())
+    """Whether any component of a vector, or any item of a list, is true."""
+    return reduce(operator.or_, _bools(bools))
 
 
 def all_(bools: Any) -> Bool:
-    return reduce(operator.and_, convert(as_value(bools), "bool").components())
+    return reduce(operator.and_, _bools(bools))
 
 
 @builtin(to_scalar)

@@ -10,15 +10,15 @@ from facette.shader.values import Value, Vec2, bitcast, convert, unify, where
 
 
 def float_bits_to_int(x: Any) -> Value:
-    return bitcast(*unify(x, least="float"), "int")
+    return bitcast(unify(x, least="float")[0], "int")
 
 
 def float_bits_to_uint(x: Any) -> Value:
-    return bitcast(*unify(x, least="float"), "uint")
+    return bitcast(unify(x, least="float")[0], "uint")
 
 
 def int_bits_to_float(bits: Any) -> Value:
-    return bitcast(*unify(bits, least="int"), "float")
+    return bitcast(unify(bits, least="int")[0], "float")
 
 
 uint_bits_to_float = int_bits_to_float

@@ -7,8 +7,8 @@ condition is known and traces it where it is not:
     if d < 0.001:            def _then_():
         hit = True               nonlocal hit
         break                    hit = True
-                                 _facette_.break_()
-                             _facette_.if_(d < 0.001, _then_, None, ("hit",))
+                                 _facette_.jump("loop")
+                             _facette_.if_(d < 0.001, _then_, _else_, ("hit",))
 
 Line numbers stay as they are, so errors point into the original file.
 """
@@ -16,16 +16,15 @@ Line numbers stay as they are, so errors point into the original file.
 from __future__ import annotations
 
 import ast
-import linecache
-import pickle
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+import copy
+from collections.abc import Sequence
 from types import CodeType
-from typing import Any
+from typing import Any, cast
+
+from facette.shader.source import definition_of
 
 RUNTIME = "_facette_"
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_NESTED_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 def rewritten(code: CodeType, module_globals: dict[str, Any]) -> CodeType | None:
@@ -33,85 +32,59 @@ def rewritten(code: CodeType, module_globals: dict[str, Any]) -> CodeType | None
 
     The result has the same free variables, and `RUNTIME` as one more.
     """
-    definition = _definition_of(code, "".join(linecache.getlines(code.co_filename, module_globals)))
-    if definition is None:
+    if (definition := definition_of(code, module_globals)) is None:
         return None
-    function = _Rewriter(set()).visit(_copied(definition))
-    if isinstance(function, ast.FunctionDef):
+    # The function object has these already.
+    definition.args.defaults = []
+    definition.args.kw_defaults = [None] * len(definition.args.kwonlyargs)
+    function = _Rewriter(_Scope([])).visit(definition)
+    if isinstance(function, ast.FunctionDef):  # under its own name it would hide the original
         function.decorator_list, function.name = [], "_function_"
-    else:
-        function = ast.Expr(function)
-    function_arguments = getattr(function, "value", function).args
-    function_arguments.defaults = []
-    function_arguments.kw_defaults = [None] * len(function_arguments.kwonlyargs)
-    module = ast.Module([_define("_outer_", [RUNTIME, *code.co_freevars], [function])], [])
-    compiled = compile(ast.fix_missing_locations(module), code.co_filename, "exec")
+    statement = function if isinstance(function, ast.stmt) else ast.Expr(function)
+    outer = _define("_outer_", [RUNTIME, *code.co_freevars], [statement])
+    _locate(outer, definition)
+    compiled = compile(ast.Module([outer], []), code.co_filename, "exec")
     for _ in range(2):
         compiled = next(each for each in compiled.co_consts if isinstance(each, CodeType))
     return compiled.replace(co_name=code.co_name, co_qualname=code.co_qualname)
 
 
-@lru_cache(maxsize=32)
-def _definitions(source: str) -> dict[tuple[str, int], list[ast.FunctionDef | ast.Lambda]]:
-    found: dict[tuple[str, int], list[ast.FunctionDef | ast.Lambda]] = {}
-    try:
-        tree = ast.parse(source)
-    except SyntaxError:
-        return found
-    for node in ast.walk(tree):
-        if isinstance(node, ast.FunctionDef):
-            first_line = (node.decorator_list or [node])[0].lineno
-            found.setdefault((node.name, first_line), []).append(node)
-        elif isinstance(node, ast.Lambda):
-            found.setdefault(("<lambda>", node.lineno), []).append(node)
-    return found
+class _Scope:
+    """What a function's own statements bind, declare and do."""
+
+    def __init__(self, body: Sequence[ast.AST], parameters: Sequence[str] = ()) -> None:
+        self.kinds: set[type] = set()
+        declared: dict[type, set[str]] = {ast.Nonlocal: set(), ast.Global: set()}
+        bound, pending = set(), list(body)
+        while pending:
+            node = pending.pop()
+            self.kinds.add(type(node))
+            if name := _bound_by(node):
+                bound.add(name)
+            if isinstance(node, ast.Nonlocal | ast.Global):
+                declared[type(node)].update(node.names)
+            elif not isinstance(node, (ast.Name, ast.FunctionDef, ast.ClassDef, *_NESTED_SCOPES)):
+                pending += ast.iter_child_nodes(node)
+        self.outer, self.globals = declared.values()
+        self.locals = bound - self.outer - self.globals - {*parameters}
+        self.variables = self.locals | self.outer | {*parameters}
 
 
-def _definition_of(code: CodeType, source: str) -> ast.FunctionDef | ast.Lambda | None:
-    candidates = _definitions(source).get((code.co_name, code.co_firstlineno), [])
-    if len(candidates) > 1:  # lambdas on one line: the code lies in the body of its own
-        spans = [(line, start) for line, _, start, end in code.co_positions() if line and end]
-        candidates = [
-            node
-            for node in candidates
-            if spans and min(spans) >= (node.body.lineno, node.body.col_offset)  # type: ignore[union-attr]
-            if max(spans) <= (node.end_lineno, node.end_col_offset)
-        ][-1:]
-    names = code.co_varnames[: code.co_argcount]
-    for node in candidates:
-        if tuple(each.arg for each in node.args.posonlyargs + node.args.args) == names:
-            return node
-    return None
+def _bound_by(node: ast.AST) -> str | None:
+    if isinstance(node, ast.Name):
+        return None if isinstance(node.ctx, ast.Load) else node.id
+    if isinstance(node, ast.alias):
+        return (node.asname or node.name).partition(".")[0]
+    return node.name if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.MatchAs) else None
 
 
-def _in_scope(nodes: Sequence[ast.AST]) -> Iterator[ast.AST]:
-    """The nodes and their descendants, short of the insides of nested scopes."""
-    for node in nodes:
-        yield node
-        if not isinstance(node, _SCOPES + _COMPREHENSIONS):
-            yield from _in_scope(list(ast.iter_child_nodes(node)))
-
-
-def _root(target: ast.expr) -> ast.expr:
-    while isinstance(target, ast.Attribute | ast.Subscript):
-        target = target.value
-    return target
-
-
-def _bound(nodes: Sequence[ast.AST]) -> set[str]:
-    names = set()
-    for node in _in_scope(nodes):
-        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
-            names.add(node.id)
-        elif isinstance(node, ast.alias):
-            names.add((node.asname or node.name).partition(".")[0])
-        elif isinstance(node, ast.FunctionDef | ast.ClassDef | ast.MatchAs) and node.name:
-            names.add(node.name)
-    return names
-
-
-def _declared(nodes: Sequence[ast.AST], kind: type[ast.Global | ast.Nonlocal]) -> set[str]:
-    return {name for node in _in_scope(nodes) if isinstance(node, kind) for name in node.names}
+def _locate(new: Any, original: Any) -> None:
+    """Put new nodes at the start of an original one. Python reports a call at its last line."""
+    if not hasattr(new, "lineno"):
+        new.lineno = new.end_lineno = original.lineno
+        new.col_offset = new.end_col_offset = original.col_offset
+        for child in ast.iter_child_nodes(new):
+            _locate(child, original)
 
 
 def _name(name: str, context: ast.expr_context | None = None) -> ast.Name:
@@ -127,10 +100,8 @@ def _parameters(names: Sequence[str]) -> ast.arguments:
 
 
 def _define(name: str, parameters: Sequence[str], body: list[ast.stmt]) -> ast.FunctionDef:
-    definition: Any = ast.parse(f"def {name}(): pass").body[0]
-    definition.args, definition.body = _parameters(parameters), body
-    del definition.lineno, definition.end_lineno, definition.col_offset, definition.end_col_offset
-    return definition
+    fields: Any = {"type_params": []} if "type_params" in ast.FunctionDef._fields else {}
+    return ast.FunctionDef(name, _parameters(parameters), body, [], None, **fields)
 
 
 def _thunk(value: ast.expr) -> ast.Lambda:
@@ -138,61 +109,57 @@ def _thunk(value: ast.expr) -> ast.Lambda:
 
 
 class _Rewriter(ast.NodeTransformer):
-    def __init__(self, variables: set[str], global_names: set[str] | None = None) -> None:
-        self.variables = variables  # those that the function being rewritten can assign
-        self.global_names = global_names or set()
+    def __init__(self, scope: _Scope) -> None:
+        self.scope = scope
+        self.has_suites = not scope.kinds.isdisjoint((ast.If, ast.For, ast.While))
+        self.assigned: set[str] = set()  # whole or in part, by the suites visited last
 
-    def visit(self, node: ast.AST) -> Any:
+    def visit(self, node: Any) -> Any:
+        if name := _bound_by(node):
+            self.assigned.add(name)
+        if isinstance(node, ast.Name | ast.Constant | ast.expr_context | ast.operator):
+            return node
         result = super().visit(node)
-        if isinstance(node, ast.stmt | ast.expr) and hasattr(node, "lineno"):
+        if result is not node:
             for each in result if isinstance(result, list) else [result]:
-                if not hasattr(each, "lineno"):
-                    # Python reports a call at its last line, so a statement keeps only its first.
-                    each.lineno = each.end_lineno = node.lineno
-                    each.col_offset = each.end_col_offset = node.col_offset
+                _locate(each, node)
         return result
 
     def _statements(self, body: Sequence[ast.stmt]) -> list[ast.stmt]:
         results = [self.visit(statement) for statement in body]
         return [each for r in results for each in (r if isinstance(r, list) else [r])]
 
-    def _assigned(self, nodes: Sequence[ast.AST]) -> list[str]:
-        """The variables that the nodes assign, whole or in part."""
-        roots = [
-            _root(node)
-            for node in _in_scope(nodes)
-            if isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store)
-        ]
-        names = _bound(nodes) | {root.id for root in roots if isinstance(root, ast.Name)}
-        return sorted(names & self.variables)
-
-    def _suite(
-        self, name: str, body: Sequence[ast.stmt], assigned: list[str], *parameters: str
-    ) -> ast.FunctionDef:
-        head: list[ast.stmt] = [ast.Nonlocal(assigned)] if assigned else []
-        head += [ast.Global(sorted(self.global_names))] if self.global_names else []
-        return _define(name, parameters, head + (self._statements(body) or [ast.Pass()]))
+    def _suites(self, **bodies: Sequence[ast.stmt]) -> tuple[list[ast.stmt], ast.expr]:
+        """A nested function for each body, and the variables that any of them assigns."""
+        before, self.assigned = self.assigned, set()
+        visited = {name: self._statements(body) or [ast.Pass()] for name, body in bodies.items()}
+        assigned = sorted(self.assigned & self.scope.variables)
+        self.assigned |= before
+        head = _declarations(assigned, self.scope.globals)
+        suites = [_define(n, ["_item_"] * (n == "_for_"), head + v) for n, v in visited.items()]
+        return cast(list[ast.stmt], suites), _names(assigned)
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.FunctionDef:
-        inside = list(_in_scope(node.body))
-        if any(isinstance(each, ast.Yield | ast.YieldFrom) for each in inside):
+        parameters = [each for each in ast.iter_child_nodes(node.args) if isinstance(each, ast.arg)]
+        scope = _Scope(node.body, [each.arg for each in parameters])
+        if not scope.kinds.isdisjoint((ast.Yield, ast.YieldFrom)):
             return node
-        parameters = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
-        outer, global_names = _declared(node.body, ast.Nonlocal), _declared(node.body, ast.Global)
-        local = _bound(node.body) - parameters - outer - global_names
-        inner = _Rewriter(local | parameters | outer, global_names)
-
-        # A bare annotation makes a name local without giving it a value.
-        head: list[ast.stmt] = [ast.Nonlocal(sorted(outer))] if outer else []
-        head += [
-            ast.AnnAssign(_name(name, ast.Store()), ast.Constant(None), None, 1) for name in local
-        ]
-        body = inner._suite("_body_", node.body, inner._assigned(node.body))
-        run = _call("function", _name("_body_"), _names(sorted(outer)), ast.Constant(node.name))
-        node.body, node.returns = [*head, body, ast.Return(run)], None
-        for each in ast.walk(node.args):
-            if isinstance(each, ast.arg):
-                each.annotation = None
+        for each in parameters:
+            each.annotation = None
+        inner, outer = _Rewriter(scope), sorted(scope.outer)
+        inner.has_suites |= bool(outer)
+        body = _declarations(outer, scope.globals)
+        if inner.has_suites:
+            # A bare annotation makes a name local without giving it a value.
+            nothing = ast.Constant(None)
+            body += [ast.AnnAssign(_name(n, ast.Store()), nothing, None, 1) for n in scope.locals]
+            run = _call("function", _name("_body_"), _names(outer), ast.Constant(node.name))
+            body += [*inner._suites(_body_=node.body)[0], ast.Return(run)]
+        else:
+            body += inner._statements(node.body)
+        for statement in body:
+            _locate(statement, node)
+        node.body, node.returns = body, None
         return node
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.stmt:
@@ -203,41 +170,30 @@ class _Rewriter(ast.NodeTransformer):
 
     visit_Global = visit_Nonlocal
 
+    def _visit_nested_scope(self, node: ast.expr) -> ast.AST:
+        return _Rewriter(_Scope([])).generic_visit(node)
+
+    visit_Lambda = visit_ListComp = visit_SetComp = _visit_nested_scope
+    visit_DictComp = visit_GeneratorExp = _visit_nested_scope
+
     def visit_If(self, node: ast.If) -> list[ast.stmt]:
-        assigned = self._assigned(node.body + node.orelse)
         test = self.visit(node.test)
-        return [
-            self._suite("_then_", node.body, assigned),
-            self._suite("_else_", node.orelse, assigned),
-            ast.Expr(_call("if_", test, _name("_then_"), _name("_else_"), _names(assigned))),
-        ]
+        suites, assigned = self._suites(_then_=node.body, _else_=node.orelse)
+        return [*suites, ast.Expr(_call("if_", test, _name("_then_"), _name("_else_"), assigned))]
 
     def visit_While(self, node: ast.While) -> list[ast.stmt]:
-        assigned = self._assigned([node])
-        test = self._suite("_test_", [], assigned)
-        test.body.append(ast.Return(self.visit(node.test)))
-        return [test, *self._loop("while_", _name("_test_"), node.body, node.orelse, assigned)]
+        test = [ast.copy_location(ast.Expr(node.test), node.test)]
+        suites: Any
+        suites, assigned = self._suites(_test_=test, _while_=node.body, _else_=node.orelse)
+        suites[0].body[-1] = ast.Return(suites[0].body[-1].value)
+        names = map(_name, ("_test_", "_while_", "_else_"))
+        return [*suites, ast.Expr(_call("while_", *names, assigned))]
 
     def visit_For(self, node: ast.For) -> list[ast.stmt]:
-        assigned = self._assigned([node.target, *node.body, *node.orelse])
-        take_item = ast.copy_location(ast.Assign([node.target], _name("_item_")), node.target)
-        body = [take_item, *node.body]
-        return self._loop("for_", self.visit(node.iter), body, node.orelse, assigned, "_item_")
-
-    def _loop(
-        self,
-        kind: str,
-        head: ast.expr,
-        body: list[ast.stmt],
-        orelse: list[ast.stmt],
-        assigned: list[str],
-        *parameters: str,
-    ) -> list[ast.stmt]:
-        return [
-            self._suite("_loop_", body, assigned, *parameters),
-            self._suite("_else_", orelse, assigned),
-            ast.Expr(_call(kind, head, _name("_loop_"), _name("_else_"), _names(assigned))),
-        ]
+        items, take_item = self.visit(node.iter), ast.Assign([node.target], _name("_item_"))
+        _locate(take_item, node.target)
+        suites, assigned = self._suites(_for_=[take_item, *node.body], _else_=node.orelse)
+        return [*suites, ast.Expr(_call("for_", items, _name("_for_"), _name("_else_"), assigned))]
 
     def visit_Break(self, node: ast.Break) -> ast.stmt:
         return ast.Expr(_call("jump", ast.Constant("loop")))
@@ -246,12 +202,15 @@ class _Rewriter(ast.NodeTransformer):
         return ast.Expr(_call("jump", ast.Constant("iteration")))
 
     def visit_Return(self, node: ast.Return) -> ast.stmt:
-        return ast.Expr(_call("return_", self.visit(node.value or ast.Constant(None))))
+        result = self.visit(node.value or ast.Constant(None))
+        if not self.has_suites:
+            return ast.Return(result)
+        return ast.Expr(_call("jump", ast.Constant("function"), result))
 
     def visit_Assign(self, node: ast.Assign) -> list[ast.stmt]:
         value = self.visit(node.value)
         if all(isinstance(target, ast.Name) for target in node.targets):
-            return [ast.Assign(node.targets, value)]
+            return [ast.Assign(list(map(self.visit, node.targets)), value)]
         stores = [each for target in node.targets for each in self._store(target, "_value_")]
         return [ast.Assign([_name("_value_", ast.Store())], value), *stores]
 
@@ -265,10 +224,11 @@ class _Rewriter(ast.NodeTransformer):
             # In place, `color += x` would change a NumPy constant that other code shares.
             operation = ast.Constant(type(node.op).__name__)
             value = _call("updated", _name(node.target.id), operation, self.visit(node.value))
-            return ast.Assign([node.target], value)
-        old = _copied(node.target)
+            return ast.Assign([self.visit(node.target)], value)
+        old = copy.deepcopy(node.target)
         old.ctx = ast.Load()
-        return self.visit_Assign(ast.Assign([node.target], ast.BinOp(old, node.op, node.value)))
+        new = ast.copy_location(ast.BinOp(old, node.op, node.value), node)
+        return self.visit_Assign(ast.Assign([node.target], new))
 
     def _store(self, target: ast.expr, source: str) -> list[ast.stmt]:
         """Values are immutable, so `color.rgb = x` gives `color` a changed copy."""
@@ -282,7 +242,7 @@ class _Rewriter(ast.NodeTransformer):
                 stores += self._store(each, names[index])
             return [ast.Assign([ast.Tuple(slots, ast.Store())], _name(source)), *stores]
         if isinstance(target, ast.Name):
-            return [ast.Assign([target], _name(source))]
+            return [ast.Assign([self.visit(target)], _name(source))]
 
         path: list[ast.expr] = []
         while isinstance(target, ast.Attribute | ast.Subscript):
@@ -291,7 +251,8 @@ class _Rewriter(ast.NodeTransformer):
             path.insert(0, ast.Tuple(step, ast.Load()))
             target = target.value
         arguments = (self.visit(target), ast.Tuple(path, ast.Load()), _name(source))
-        if isinstance(target, ast.Name) and target.id in self.variables:
+        if isinstance(target, ast.Name) and target.id in self.scope.variables:
+            self.assigned.add(target.id)
             return [ast.Assign([_name(target.id, ast.Store())], _call("stored", *arguments))]
         return [ast.Expr(_call("store_in_place", *arguments))]
 
@@ -307,7 +268,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.Call:
         self.generic_visit(node)
-        node.func = ast.copy_location(_call("traceable", node.func), node.func)
+        callee, node.func = node.func, _call("traceable", node.func)
+        _locate(node.func, callee)
         return node
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
@@ -340,5 +302,6 @@ def _names(names: Sequence[str]) -> ast.expr:
     return ast.Tuple([ast.Constant(name) for name in names], ast.Load())
 
 
-def _copied(node: ast.AST) -> Any:
-    return pickle.loads(pickle.dumps(node))  # several times faster than `copy.deepcopy`
+def _declarations(outer: list[str], global_names: set[str]) -> list[ast.stmt]:
+    pairs = ((ast.Nonlocal, outer), (ast.Global, sorted(global_names)))
+    return [kind(names) for kind, names in pairs if names]

@@ -125,12 +125,13 @@ def function(body: Suite, assigned: Sequence[str], name: str) -> Any:
     return result
 
 
-def return_(result: Any) -> NoReturn:
-    next(e for e in reversed(current().exits) if e.node.attr.startswith("function")).jump(result)
-
-
-def jump(kind: str) -> NoReturn:
-    next(exit for exit in reversed(current().exits) if exit.node.attr == kind).jump(False)
+def jump(kind: str, result: Any = False) -> NoReturn:
+    """To the end of the innermost "function", "loop" or "iteration"."""
+    if isinstance(result, Undefined):
+        raise Mistake(result.reason)
+    exits = [each for each in current().exits if each.node.attr.startswith(kind)]
+    target: Exit = exits[-1]
+    target.jump(result)
 
 
 def if_(condition: Any, then: Suite, otherwise: Suite, assigned: Sequence[str]) -> None:
@@ -340,9 +341,10 @@ def _with_part(value: Value, is_attribute: bool, key: Any, new: Any) -> Value:
     keys = list(key) if isinstance(key, tuple) else [key]
     axis = next(axis for axis, each in enumerate(keys) if isinstance(each, Value))
     index, result = as_index(keys[axis]), value
-    for keys[axis] in range(value.type.shape[axis]):
+    for position in range(value.type.shape[axis]):
+        keys[axis] = position
         changed = _with_part(value, False, tuple(keys), new)
-        result = where(index == keys[axis], fitted(changed, value.type), result)
+        result = where(index == position, fitted(changed, value.type), result)
     return result
 
 

@@ -193,6 +193,7 @@ Vec3: TypeAlias = Value
 Vec4: TypeAlias = Value
 Mat3: TypeAlias = Value
 Mat4: TypeAlias = Value
+Index: TypeAlias = Value | int  # as `range` yields
 
 
 class Undefined:

@@ -12,6 +12,7 @@ from facette.gl.stages.layout import SUBPIXELS, TILE, TILE_BITS, Batch, Draw
 from facette.gl.stages.shapes import Rect, screen_rows, shape_of, span
 from facette.jit import Pointer, across_lanes, lane, lane_count, truncate
 from facette.shader import Int, Value, float_, floor, int_, ivec2, vec2
+from facette.shader.values import Index
 
 NO_TILES = 0xFFFF
 
@@ -35,7 +36,7 @@ def unpack_box(box: Int) -> Rect:
     return Rect(ivec2(box, box >> 8) & 0xFF, ivec2(box >> 16, box >> 24) & 0xFF)
 
 
-def place_in(tiles: Rect, column: Int, row: Int) -> Int:
+def place_in(tiles: Rect, column: Index, row: Index) -> Int:
     return (row - tiles.low.y) * (tiles.high.x - tiles.low.x + 1) + (column - tiles.low.x)
 
 
@@ -54,7 +55,7 @@ def bin_survivors(
     for tile in range(tile_count + 1):
         starts[tile] = 0
 
-    def for_each_tile(index: Int, visit: Callable[[Int], None]) -> None:
+    def for_each_tile(index: Index, visit: Callable[[Int], None]) -> None:
         box = unpack_box(boxes[index])
         if boxes[index] & 0xFFFF == boxes[index] >> 16 & 0xFFFF:
             visit(place_in(tiles, *box.low))
@@ -84,7 +85,7 @@ def bin_survivors(
 
     for index in range(survivors.length - 1, -1, -1):
 
-        def place(tile: Int, entry: Int = entries[index]) -> None:  # noqa: B008
+        def place(tile: Int, entry: Int = entries[index]) -> None:
             starts[tile] = slot = starts[tile] - 1
             bins[slot] = entry
 
@@ -104,7 +105,7 @@ def _union(boxes: Pointer, count: Int) -> Rect:
 
 
 def _columns_crossed(
-    rows: list[Value], samples: tuple[int, ...], draw: Draw, row: Int, first: Int, last: Int
+    rows: list[Value], samples: tuple[int, ...], draw: Draw, row: Index, first: Int, last: Int
 ) -> tuple[Int, Int]:
     """Of the tiles from `first` to `last` in a row, those that a large primitive may touch."""
     # A line is up to a pixel wider on one surface than on the other.

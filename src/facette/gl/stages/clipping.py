@@ -66,8 +66,8 @@ def _cut(polygon: Pointer, primitive: Int, corners: int, batch: Batch, draw: Dra
         (0, -1, 0, gy),
     ]
     planes = stack(_CORNER, _FRUSTUM_PLANES + 1)
-    for index, plane in enumerate(frustum):
-        planes[index] = _CORNER(*plane, 0, 0, 0)
+    for index, coefficients in enumerate(frustum):
+        planes[index] = _CORNER(*coefficients, 0, 0, 0)
 
     for index in range(_FRUSTUM_PLANES + pipeline.clip_distances):
         if index >= _FRUSTUM_PLANES:  # a clip distance is a plane in the space of the weights

@@ -87,11 +87,11 @@ def shade_fragments(
     # stale inputs could keep a loop running.
     if spec.shader.nodes("loop"):
         for row in range(int_(sum([wanted.input.type.size for wanted in spec.inputs]))):
-            words = (tile.inputs + row * CHUNK).cast(ivec4)
+            quads = (tile.inputs + row * CHUNK).cast(ivec4)
             for quad in range(
                 count // 4, (count + lane_count() - 1) // lane_count() * lane_count() // 4
             ):
-                words[quad] = words[0]
+                quads[quad] = quads[0]
 
     for start in range(0, count, lane_count()):
         outputs = shader.shade(start + lane())

@@ -15,7 +15,7 @@ from facette.jit import (
     pointer_field,
     record_field,
 )
-from facette.shader import Int, Value, float_, int_, ivec2, ivec4, vec2, vec3, vec4
+from facette.shader import Int, Value, float_, int_, ivec2, ivec4, vec2, vec3, vec4, where
 
 SUBPIXEL_BITS = 8
 SUBPIXELS = 1 << SUBPIXEL_BITS
@@ -160,7 +160,7 @@ class Batch(Record):
         """The start of so many words in the arena, on a row's border, or -1 if it is full."""
         words = (int64(words) + 3) & -4
         start = self.pointer_to(Batch.arena_used).atomic_add(words)
-        return start if start + words <= self.arena_size else -1
+        return where(start + words <= self.arena_size, start, -1)
 
     def draw_of(self, first: Any, task: Int) -> Draw:
         """The last draw whose field `first` is at most `task`."""

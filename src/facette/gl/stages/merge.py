@@ -20,7 +20,7 @@ from facette.gl.stages.pixels import Format, decode, encode, with_four_channels
 from facette.gl.stages.queue import Fragments
 from facette.gl.stages.setup import tally
 from facette.jit import Pointer, for_each_lane, int64, lane
-from facette.shader import Bool, Int, Value, all_, bool_, clamp, float_, int_, where
+from facette.shader import Bool, Int, Value, all_, any_, bool_, clamp, float_, int_, where
 from facette.shader.stage import Output
 from facette.shader.types import Type
 
@@ -59,7 +59,7 @@ def merge(spec: MergeSpec, tile: Tile, visit: Visit, first: Int, stop: Int) -> N
         outcomes = []
         for sample, is_covered in enumerate(fragments.covered):
             # Two loose fragments may share a pixel, so neither may touch the other's samples.
-            index = fragments.index
+            index = fragments.place
             if fragments.block is None:
                 index = where(is_covered, index, NOWHERE)
 
@@ -125,8 +125,8 @@ def _log(
     outcomes: list[Outcome],
 ) -> None:
     """Count the fragments by their fate, and note all about those of the chosen pixel."""
-    batch, exists = tile.batch, any(fragments.covered)
-    passed_stencil, passed = [any(each) for each in zip(*outcomes, strict=True)]
+    batch, exists = tile.batch, any_(fragments.covered)
+    passed_stencil, passed = [any_(each) for each in zip(*outcomes, strict=True)]
     verdict = int_(~passed) + ~passed_stencil + ~is_kept
     tally(batch, Counts.fragments, exists)
     for number, counter in enumerate(
@@ -147,5 +147,5 @@ def _log(
         for row in range(int_(output_rows)):
             log[2 + input_rows + row] = tile.outputs[row * CHUNK + column]
 
-    is_chosen = exists & all_(tile.origin + pixel_at(fragments.index) == batch.counts.pixel)
+    is_chosen = exists & all_(tile.origin + pixel_at(fragments.place) == batch.counts.pixel)
     for_each_lane(is_chosen, (fragments.id, verdict, start + lane()), note)

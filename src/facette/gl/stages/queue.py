@@ -10,7 +10,7 @@ fragments are loose: they are packed into full vectors, whatever primitives they
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from facette.gl.stages.layout import PIXELS, PLANE, TILE, Tile, Visit, block_size, block_start
 from facette.gl.stages.shapes import rect
@@ -25,24 +25,25 @@ from facette.jit import (
     lane_bits,
     lane_count,
 )
-from facette.shader import Bool, Float, Int, float_, int_, max_, min_, where
+from facette.shader import Bool, Float, Int, all_, any_, float_, int_, max_, min_, where
+from facette.shader.values import Index
 
 COVERAGE_SHIFT = PIXELS.bit_length() - 1
 BLOCK_WORDS = 6
 
 
-def block_entry(tile: Tile, index: Int) -> Pointer:
+def block_entry(tile: Tile, index: Index) -> Pointer:
     return tile.blocks + index * BLOCK_WORDS
 
 
-def _push_block(tile: Tile, block: Int, id: Int, lanes: list[Int]) -> None:
+def _push_block(tile: Tile, block: Index, id: Int, lanes: list[Int]) -> None:
     entry = block_entry(tile, tile.block_count)
     for word, value in enumerate([block, id, *lanes]):
         entry[word] = value
     tile.block_count += 1
 
 
-def _push_loose(tile: Tile, block: Int, id: Int, covered: list[Bool], wanted: Bool) -> None:
+def _push_loose(tile: Tile, block: Index, id: Int, covered: list[Bool], wanted: Bool) -> None:
     code = block + lane()
     for sample, is_covered in enumerate(covered):
         code |= where(is_covered, 1 << (COVERAGE_SHIFT + sample), 0)
@@ -84,12 +85,12 @@ def collect(samples: int, tile: Tile, visit: Visit, ids: Pointer) -> None:
         first, last = block_start(low.x // width, row), block_start(high.x // width, row)
         for block in range(first, last + 1, lane_count()):
             seen = [(ids + sample * PLANE)[block + lane()] for sample in range(samples)]
-            if all_lanes(all([id == ids[block] for id in seen])):
+            if all_lanes(all_([id == ids[block] for id in seen])):
                 if first_id <= ids[block] < stop_id:
                     _push_block(tile, block, ids[block], [int_(-1)] * samples)
                 continue
             for sample, id in enumerate(seen):
-                is_new = all(
+                is_new = all_(
                     [first_id <= id, id < stop_id, *[id != each for each in seen[:sample]]]
                 )
                 if sample == 0 or any_lane(is_new):
@@ -98,13 +99,13 @@ def collect(samples: int, tile: Tile, visit: Visit, ids: Pointer) -> None:
 
 
 def submit(
-    tile: Tile, visit: Visit, block: Int, id: Int, covered: list[Bool], depths: list[Float] | None
+    tile: Tile, visit: Visit, block: Index, id: Int, covered: list[Bool], depths: list[Float] | None
 ) -> None:
     """Queue fragments in their order: any that lie beneath them are merged first."""
     index = block + lane()
     stamps = [tile.ids + sample * PLANE for sample in range(len(covered))]
     waiting = [each[index] == tile.stamp for each in stamps]
-    if any_lane(any([a & b for a, b in zip(covered, waiting, strict=True)])):
+    if any_lane(any_([a & b for a, b in zip(covered, waiting, strict=True)])):
         flush(tile, visit)
 
     for sample, is_covered in enumerate(covered):
@@ -112,10 +113,10 @@ def submit(
         if depths:
             incoming = (tile.incoming_depth + sample * PLANE).cast(float_)
             incoming[index] = where(is_covered, depths[sample], incoming[index])
-    if count_lanes(any(covered)) > lane_count() // 2:
+    if count_lanes(any_(covered)) > lane_count() // 2:
         _push_block(tile, block, id, [lane_bits(each) for each in covered])
     else:
-        _push_loose(tile, block, id, covered, any(covered))
+        _push_loose(tile, block, id, covered, any_(covered))
 
 
 def regroup_as_blocks(tile: Tile, samples: int) -> None:
@@ -142,22 +143,22 @@ def regroup_as_blocks(tile: Tile, samples: int) -> None:
 class Fragments(NamedTuple):
     """One vector of the queue."""
 
-    index: Int  # in a plane
+    place: Int  # its index in a plane
     id: Int
     covered: list[Bool]
     block: Int | None  # where the lanes are one block of one primitive: its start
 
 
-Visitor = Callable[[Fragments, Int], None]
+Visitor = Callable[[Fragments, Any], None]
 
 
-def block_fragments(tile: Tile, number: Int, samples: int) -> Fragments:
+def block_fragments(tile: Tile, number: Index, samples: int) -> Fragments:
     entry = block_entry(tile, number)
     covered = [entry[2 + sample] & (1 << lane()) != 0 for sample in range(samples)]
     return Fragments(entry[0] + lane(), entry[1], covered, entry[0])
 
 
-def loose_fragments(tile: Tile, number: Int, samples: int) -> Fragments:
+def loose_fragments(tile: Tile, number: Index, samples: int) -> Fragments:
     """Lanes past the end of the queue repeat the first one's primitive, and cover nothing."""
     start = number * lane_count()
     is_real = start + lane() < tile.loose_count
@@ -168,7 +169,7 @@ def loose_fragments(tile: Tile, number: Int, samples: int) -> Fragments:
 
 
 def for_each_vector(
-    tile: Tile, first: Int, stop: Int, samples: int, prepare: Callable[[Int], Visitor]
+    tile: Tile, first: Index, stop: Int, samples: int, prepare: Callable[[Int], Visitor]
 ) -> None:
     """Visit a range of the queue's vectors, each with its start in a chunk's rows.
 

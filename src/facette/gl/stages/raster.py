@@ -41,6 +41,7 @@ from facette.shader import (
     Float,
     Int,
     Value,
+    any_,
     clamp,
     dot,
     floor,
@@ -51,6 +52,7 @@ from facette.shader import (
     vec2,
     where,
 )
+from facette.shader.values import Index
 
 # Within a tile an edge function changes by less than 2**30, since the guard band keeps normals
 # below 2**23. So clamping it to this keeps its sign everywhere, and all sums fit 32 bits.
@@ -137,7 +139,7 @@ def _in_tile(shape: Shape, id: Int, origin: Value, window: Rect, samples: int) -
 def _sample_taker(spec: RasterSpec, tile: Tile, visit: Visit) -> SampleTaker:
     planes, pipeline, samples = tile.planes, visit.pipeline, spec.samples
 
-    def take(block: Int, id: Int, covered: list[Bool], depths: list[Float]) -> None:
+    def take(block: Index, id: Int, covered: list[Bool], depths: list[Float]) -> None:
         index, is_back = block + lane(), id & 1 != 0
         if spec.is_offset:
             depths = [clamp(depth, 0, 1) for depth in depths]
@@ -162,7 +164,7 @@ def _sample_taker(spec: RasterSpec, tile: Tile, visit: Visit) -> SampleTaker:
                 ids[index] = where(passed[sample], id, ids[index])
         elif spec.order == Order.SORTED:
             sorting.insert(tile, block, id, passed, depths, spec.tests.depth)
-        elif any_lane(any(passed)):
+        elif any_lane(any_(passed)):
             queue.submit(tile, visit, block, id, passed, depths if spec.keeps_depth else None)
 
     return take

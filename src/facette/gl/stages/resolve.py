@@ -8,7 +8,7 @@ from facette.gl.stages.depth_stencil import plane
 from facette.gl.stages.layout import TILE, Tile, block_size, block_start, place_in_block
 from facette.gl.stages.pixels import Format, decode, encode
 from facette.jit import Pointer, all_lanes, int64, lane, lane_count, shuffle
-from facette.shader import Int, Value, min_, vec4, where
+from facette.shader import Int, Value, all_, min_, vec4, where
 from facette.shader.types import type_for
 
 
@@ -60,7 +60,7 @@ def _resolved(spec: ResolveSpec, planes: Pointer, block: Int) -> Value:
         is_plain = [first == words[0] for words in samples[1:]]
         if spec.divides_by_alpha:
             is_plain.append((first == 0) | (first >> 24 == -1))
-        if all_lanes(all(is_plain)):
+        if all_lanes(all_(is_plain)):
             return first
 
     colors = [decode(words, format) for words in samples]

@@ -12,6 +12,7 @@ from typing import Any
 from facette.gl.stages.layout import PIXELS, PLANE, SORTED_LAYERS, Tile, fill
 from facette.jit import Pointer, any_lane, lane, lane_count
 from facette.shader import Bool, Float, Int, float_, where
+from facette.shader.values import Index
 
 _FLOOR = SORTED_LAYERS
 _LAYER = 2 * 4 * PLANE
@@ -32,7 +33,7 @@ def _is_behind(distance: Float, id: Int, other_distance: Float, other_id: Int) -
 
 
 def insert(
-    tile: Tile, block: Int, id: Int, covered: list[Bool], depths: list[Float], depth_test: str
+    tile: Tile, block: Index, id: Int, covered: list[Bool], depths: list[Float], depth_test: str
 ) -> None:
     index = block + lane()
     for sample, depth in enumerate(depths):

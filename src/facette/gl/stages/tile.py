@@ -21,6 +21,7 @@ from facette.gl.stages.layout import (
 from facette.gl.stages.shapes import rect
 from facette.jit import Pointer, call, int64, kernel, lane, lane_bits, lane_count, lowest_bit
 from facette.shader import Int, Value, all_, int_, ivec2, ivec4
+from facette.shader.values import Index
 
 
 @kernel(Batch, int_, int_)
@@ -28,7 +29,7 @@ def tile_task(batch: Batch, task: Int, thread: Int) -> None:
     if batch.pointer_to(Batch.loop_limit).atomic_load() == 0:
         return
     columns, rows = (batch.size + (TILE - 1)) // TILE
-    surface_number, number = divmod(task, columns * rows)
+    surface_number, number = task // (columns * rows), task % (columns * rows)
     position = ivec2(number % columns, number // columns)
     surface, tile = batch.surfaces[surface_number], Tile.of_thread(batch, thread)
 
@@ -53,7 +54,7 @@ def tile_task(batch: Batch, task: Int, thread: Int) -> None:
         )
 
 
-def _visit(tile: Tile, index: Int) -> Visit:
+def _visit(tile: Tile, index: Index) -> Visit:
     return Visit(tile.visits.address)[index]
 
 

@@ -14,6 +14,7 @@ from facette.gl.stages.layout import TILE, block_size, block_start, place_in_blo
 from facette.gl.stages.shapes import Rect, span
 from facette.jit import LaneTable, Pointer, lane, lane_count, stack, table, truncate
 from facette.shader import Bool, Float, Int, Value, Vec2, float_, floor, int_, vec2, where
+from facette.shader.values import Index
 
 GROUP = 64  # primitives that are prepared together
 _SMALL = 16  # blocks in the bounding box
@@ -31,7 +32,7 @@ class TilePrimitive(NamedTuple):
 
 
 # Takes a block's start in a plane, the primitive's id, and each sample's coverage and depth.
-SampleTaker = Callable[[Int, Int, list[Bool], list[Float]], None]
+SampleTaker = Callable[[Index, Int, list[Bool], list[Float]], None]
 
 
 class _Box(NamedTuple):
@@ -46,7 +47,7 @@ class Group:
         self._primitives: LaneTable[TilePrimitive] = LaneTable(GROUP)
         self._boxes: LaneTable[_Box] = LaneTable(GROUP)
 
-    def put(self, start: Int, primitive: TilePrimitive, shows: Bool) -> None:
+    def put(self, start: Index, primitive: TilePrimitive, shows: Bool) -> None:
         """Add a vector of primitives."""
         low, high = [corner // block_size() for corner in primitive.bounds]
         (x, y), (columns, rows) = low * block_size(), where(shows, high - low + 1, (1, 0))
@@ -99,7 +100,7 @@ class Group:
                 )
 
     def _visit(
-        self, primitive: TilePrimitive, block: Int, x: Int, y: Int, edges: Sequence[Int]
+        self, primitive: TilePrimitive, block: Index, x: Int, y: Int, edges: Sequence[Int]
     ) -> None:
         # A sample is inside where no sign bit is set.
         (low, high), outside = primitive.bounds, int_(0)

@@ -115,7 +115,7 @@ def _write_inputs(
     spec: VaryingsSpec, primitive: _Primitive, tile: Tile, fragments: Fragments, start: Int
 ) -> None:
     if fragments.block is None:
-        pixel = primitive.origin + pixel_at(fragments.index)
+        pixel = primitive.origin + pixel_at(fragments.place)
     else:
         pixel = primitive.origin + ivec2(*place_in_block(lane())) + block_corner(fragments.block)
 

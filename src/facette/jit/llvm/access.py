@@ -19,22 +19,22 @@ _ALIGNMENT = literal("int", 1)
 
 
 class Place(NamedTuple):
-    """The address `base + index * stride + offset`."""
+    """The address `base + position * stride + offset`."""
 
     base: Register
-    index: Register
+    position: Register
     stride: int
     offset: int
 
     def pointer(self, out: Writer) -> Register:
         base = out.cast("inttoptr", self.base, "ptr")
-        width = max(base.width, self.index.width)
-        step = f"getelementptr [{self.stride} x i8], {base}, {self.index}"
+        width = max(base.width, self.position.width)
+        step = f"getelementptr [{self.stride} x i8], {base}, {self.position}"
         start = out.value(step, "ptr", width)
         return out.value(f"getelementptr i8, {start}, i64 {self.offset}", "ptr", width)
 
     def of_lanes(self, out: Writer) -> list["Place"]:
-        bases, indices = _through_memory(out, self.base), _through_memory(out, self.index)
+        bases, indices = _through_memory(out, self.base), _through_memory(out, self.position)
         return [Place(*pair, self.stride, self.offset) for pair in zip(bases, indices, strict=True)]
 
     def component(self, index: int, scalar: str) -> "Place":
@@ -85,7 +85,8 @@ def masked_store(out: Writer, place: Place, value: Register, mask: Register) -> 
 
 def gather(out: Writer, place: Place, scalar: str, count: int) -> list[Register]:
     """`count` neighbouring numbers for each lane, as one vector for each."""
-    places, columns = place.of_lanes(out), []
+    places = place.of_lanes(out)
+    columns: list[Register] = []
     while (done := len(columns)) < count:
         width = max(w for w in (1, 2, 4) if w <= count - done and (w == 1 or _BYTES[scalar] == 4))
         rows = [load(out, each.component(done, scalar), scalar, width) for each in places]
@@ -156,4 +157,6 @@ def append(out: Writer, place: Place, value: Register, mask: Register) -> None:
     else:
         for lane in range(out.lanes):
             store(out, place, out.element(value, lane))
-            place = place._replace(index=out.binary("sub", place.index, out.element(mask, lane)))
+            place = place._replace(
+                position=out.binary("sub", place.position, out.element(mask, lane))
+            )

@@ -196,7 +196,7 @@ class _Emitter:
         if address in self.lanes.varying or type.size > 1 or node.attr[0] != type.dtype.itemsize:
             return None
         start = self._in_lane_zero(index)
-        return start and self._place(node)._replace(index=start)
+        return start and self._place(node)._replace(position=start)
 
     def _in_lane_zero(self, index: Node) -> Register | None:
         """For `lane()` plus uniform terms, the sum of those."""
@@ -212,7 +212,7 @@ class _Emitter:
 
     def _load(self, node: Node) -> list[Register]:
         out, place, scalar = self.out, self._place(node), SCALAR_TYPES[node.type.kind]
-        if place.base.width == place.index.width == 1:
+        if place.base.width == place.position.width == 1:
             components = range(node.type.size)
             return [access.load(out, place.component(i, scalar), scalar) for i in components]
         mask = self._mask.get() if self._divergent_depth else None
@@ -222,13 +222,13 @@ class _Emitter:
             return [access.load(out, first, scalar, out.lanes)]
         if mask:  # the other lanes' indices may be anything, so they read element 0
             assert place.base.width == 1, "under a mask, only the index may differ between lanes"
-            zero = Register("0", place.index.scalar)
-            place = place._replace(index=out.select(out.bit(mask), place.index, zero))
+            zero = Register("0", place.position.scalar)
+            place = place._replace(position=out.select(out.bit(mask), place.position, zero))
         return access.gather(out, place, scalar, node.type.size)
 
     def _store(self, node: Node) -> None:
         out, place, values = self.out, self._place(node), self.of(node.args[2])
-        if place.base.width == place.index.width == 1:
+        if place.base.width == place.position.width == 1:
             assert all(value.width == 1 for value in values), "lanes would overwrite each other"
             for index, value in enumerate(values):
                 access.store(out, place.component(index, value.scalar), value)
