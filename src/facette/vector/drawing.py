@@ -17,7 +17,7 @@ FLAT = -1
 
 
 class Gradient(NamedTuple):
-    """Colours (n, 4), evenly spaced from `start` to `end` and interpolated in sRGB."""
+    """Colours (n, 4), all of one alpha, evenly spaced from `start` to `end` and blended in sRGB."""
 
     start: tuple[float, float]
     end: tuple[float, float]
@@ -25,7 +25,7 @@ class Gradient(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """A textured surface as it is seen, lit and in perspective. Shapes are windows onto it."""
+    """A surface with a texture or uneven alpha, lit and in perspective. Shapes are windows on it."""
 
     pixels: np.ndarray
     """(height, width, 4). They reach a little past the shapes, so that edges stay clean."""

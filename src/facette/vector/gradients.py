@@ -91,7 +91,9 @@ def fit(
             )
             found = sample(owners.repeat(stops * rows), points.reshape(-1, 2))
             colors, strays = _middle(found.reshape(-1, rows, 4))
-            excess = strays.reshape(-1, stops).max(axis=1) / allowed[owners]
+            # sRGB is steep near black, so the very ends of a long strip would ask for too much.
+            inner = slice(1, -1) if stops > 5 else slice(None)
+            excess = strays.reshape(-1, stops)[:, inner].max(axis=1) / allowed[owners]
             wanted = np.maximum(np.ceil(1.1 * excess), widths[chosen] // _WIDEST)
             wanted = np.minimum(wanted, widths[chosen] // _NARROWEST)
             is_done = (excess <= 1) | (wanted < 2) | (round == _ROUNDS - 1)
@@ -134,6 +136,7 @@ def _gradients(
         predicted = colors[:, before] * (1 - share) + colors[:, before + stride] * share
         strides[np.abs(predicted - colors).max(axis=(1, 2)) <= allowed] = stride
     rounded = np.rint(colors).astype(np.uint8)
+    rounded[..., 3] = rounded[:, :1, 3]
     for start, end, row, stride in zip(
         starts.tolist(), ends.tolist(), rounded, strides, strict=True
     ):

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from facette import gl
 from facette.errors import ModelWarning
 from facette.materials import maps

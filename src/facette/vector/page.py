@@ -1,17 +1,17 @@
 """What the writers of files share: the size of the page, precision, and the cure for seams."""
 
+import math
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from facette.errors import Error
 from facette.scene import checks
 from facette.scene.checks import Editable, Field, optional
-from facette.vector.drawing import Drawing
+from facette.vector.drawing import Drawing, Layer
 
-SEAM_WIDTH = 2.0
-"""A viewer that anti-aliases each shape by itself lets what is behind show along shared edges. So
-every outline is first stroked this many pixels wide, inside the silhouette, and then filled."""
+ALL_BUT_OPAQUE = 0.9999
+"""An opacity that makes viewers put a group together first, and so blur its clip only once."""
 
 _POINTS_IN = {"px": 0.75, "pt": 1.0, "mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72.0}
 _LENGTH = re.compile(rf"\s*(\d+\.?\d*|\.\d+)\s*({'|'.join(_POINTS_IN)})\s*", re.IGNORECASE)
@@ -20,6 +20,8 @@ _LENGTH = re.compile(rf"\s*(\d+\.?\d*|\.\d+)\s*({'|'.join(_POINTS_IN)})\s*", re.
 # that get enlarged, and can afford more digits.
 _FINE, _COARSE = 0.01, 0.125
 _FEW_CORNERS = 5_000
+# Cairo and PDFium lose gradients and strokes at coordinates past 32,767.
+_LARGEST = 20_000
 
 
 def _length(value: Any, name: str) -> tuple[float, str]:
@@ -28,6 +30,21 @@ def _length(value: Any, name: str) -> tuple[float, str]:
         units = ", ".join(_POINTS_IN)
         raise Error(f"{name} must be a length such as '120mm', in one of {units}, not {value!r}")
     return float(match[1]), match[2].lower()
+
+
+class Grid(NamedTuple):
+    """Coordinates count steps of so many pixels, with a decimal point `places` from the end."""
+
+    step: float
+    places: int
+
+    @property
+    def unit(self) -> float:
+        """In pixels."""
+        return self.step * 10**self.places
+
+    def length(self, pixels: float) -> str:
+        return decimal(pixels / self.unit, self.places + 2)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -44,11 +61,16 @@ class Page(Editable):
     page_width: Field[tuple[float, str] | None] = Field(optional(_length), None)
     per_face: Field[bool] = Field(checks.instance_of(bool), False)
 
-    def step(self, drawing: Drawing) -> float:
+    def grid(self, drawing: Drawing) -> Grid:
         corners = sum(
             layer.map.vertex_count + len(layer.strokes.paths.points) for layer in drawing.layers
         )
-        return self.precision or (_FINE if corners <= _FEW_CORNERS else _COARSE)
+        step = self.precision or (_FINE if corners <= _FEW_CORNERS else _COARSE)
+        # Whole numbers are shortest, and plain pixels are the easiest to edit.
+        places = max(math.ceil(math.log10(max(drawing.size) / step / _LARGEST)), 0)
+        if step < 1 and math.log10(step).is_integer():
+            places = -round(math.log10(step))
+        return Grid(step, places)
 
     def extent(self, drawing: Drawing) -> tuple[float, float, str]:
         """The width, the height and their unit."""
@@ -59,6 +81,16 @@ class Page(Editable):
     def points_per_pixel(self, drawing: Drawing) -> float:
         width, _, unit = self.extent(drawing)
         return width * _POINTS_IN[unit] / drawing.size[0]
+
+
+def seam_widths(layer: Layer) -> tuple[float, ...]:
+    """The strokes, in pixels, to paint under the fills of a layer, inside its silhouette.
+
+    A viewer that anti-aliases each shape by itself lets what is behind show along shared edges, so
+    that should be their own colours. The narrow stroke has the truer colours, and the wide one
+    still spans a pixel when the picture is shrunk. Among small patches, narrow ones do that too.
+    """
+    return (16, 2) if layer.map.areas.max() > 16**2 else (3,)
 
 
 def decimal(value: float, places: int = 4) -> str:

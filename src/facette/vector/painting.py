@@ -40,8 +40,8 @@ def paint(pieces: Pieces, shader: Shader, style: Style) -> tuple[Painted, list[G
     colors = shader.colors(seen, middles)
 
     soup, primitives = shader.soup, shader.primitives(seen)
-    kinds = [(b.look.lit, b.look.textured, "color" in b.attributes) for b in soup.batches]
-    lit, textured, tinted = np.array(kinds, bool).reshape(-1, 3)[soup.batch_numbers(primitives)].T
+    kinds = [(b.look.lit, b.is_baked, "color" in b.attributes) for b in soup.batches]
+    lit, baked, tinted = np.array(kinds, bool).reshape(-1, 3)[soup.batch_numbers(primitives)].T
     small = np.flatnonzero(lit & (areas < _SMALL))
     colors[small] = _pooled(colors[small], style.tolerance)
     if style.shading == "flat":
@@ -49,7 +49,7 @@ def paint(pieces: Pieces, shader: Shader, style: Style) -> tuple[Painted, list[G
             colors = colors[_largest_of_its_face(primitives, areas, shader)]
         return Painted(pieces, _bytes(colors).take(owners, axis=0), np.full(len(owners), FLAT)), []
 
-    large = np.flatnonzero((lit | tinted) & ~textured & (areas > _SPECK))
+    large = np.flatnonzero((lit | tinted) & ~baked & (areas > _SPECK))
 
     def sample(faces: np.ndarray, points: np.ndarray) -> np.ndarray:
         return shader.colors(seen[large[faces]], points)
@@ -68,7 +68,7 @@ def paint(pieces: Pieces, shader: Shader, style: Style) -> tuple[Painted, list[G
     )
     painted = Painted(pieces, _bytes(colors).take(owners, axis=0), numbers)
     paints: list[Gradient | Picture] = [*fitted]
-    _bake_all(painted, np.flatnonzero(textured[owners]), shader, style, paints)
+    _bake_all(painted, np.flatnonzero(baked[owners]), shader, style, paints)
     return painted, paints
 
 

@@ -11,7 +11,8 @@ from facette.geometry.polygons import ranges
 from facette.jit import Pointer, PointerTo, int64, uint8
 from facette.shader import Int, int_
 
-_LONGEST_NUMBER = 20 + 4
+# A sign, digits, a point and a suffix
+_LONGEST_NUMBER = 1 + 18 + 1 + 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +90,11 @@ class Paths:
         points = grid.compress(kept & whole[runs], axis=0)
         return Paths.of(points, sizes[whole], self.run_shapes[whole], len(self))
 
-    def svg_data(self, step: float, filled: bool = True) -> list[str]:
-        """Each shape for SVG's `d` or CSS's `path()`, in relative units of `step` pixels."""
+    def svg_data(self, step: float, filled: bool = True, places: int = 0) -> list[str]:
+        """Each shape for SVG's `d` or CSS's `path()`, as relative moves.
+
+        They count steps of so many pixels, with a decimal point `places` from the end.
+        """
         grid = self.rounded(step, filled)
         points, firsts, lasts = grid.points, grid.run_starts[:-1], grid.run_starts[1:] - 1
         if not len(points):
@@ -106,10 +110,10 @@ class Paths:
             suffixes[2 * lasts + 1] = _packed("zm")
         else:  # A run of one point is a dot, which needs a line of no length for its round caps.
             suffixes[2 * lasts + 1] = np.where(firsts == lasts, _packed("h0m"), _packed("m"))
-        return [text and "m" + text[:-1] for text in grid._spelled(numbers, suffixes)]
+        return [text and "m" + text[:-1] for text in grid._spelled(numbers, suffixes, places)]
 
-    def pdf_data(self, step: float, filled: bool = True) -> list[str]:
-        """Each shape as PDF's path operators, in units of `step` pixels."""
+    def pdf_data(self, step: float, filled: bool = True, places: int = 0) -> list[str]:
+        """Each shape as PDF's path operators, in the same units as `svg_data`."""
         grid = self.rounded(step, filled)
         if not filled:
             grid = grid._with_dots_doubled()
@@ -117,7 +121,7 @@ class Paths:
         suffixes[2 * grid.run_starts[:-1] + 1] = _packed(" m ")
         if filled:
             suffixes[2 * grid.run_starts[1:] - 1] = _packed(" l h")
-        texts = grid._spelled(grid.points.reshape(-1), suffixes)
+        texts = grid._spelled(grid.points.reshape(-1), suffixes, places)
         return [text.replace("h", "h\n") for text in texts]
 
     def _with_dots_doubled(self) -> "Paths":
@@ -125,10 +129,10 @@ class Paths:
         points = self.points.repeat(np.repeat(1 + (sizes == 1), sizes), axis=0)
         return Paths(points, starts_of(np.maximum(sizes, 2)), self.shape_starts)
 
-    def _spelled(self, numbers: np.ndarray, suffixes: np.ndarray) -> list[str]:
+    def _spelled(self, numbers: np.ndarray, suffixes: np.ndarray, places: int) -> list[str]:
         letters = np.empty(len(numbers) * _LONGEST_NUMBER, np.uint8)
         ends = np.zeros(len(numbers) + 1, np.int64)
-        _spell(numbers, suffixes, len(numbers), letters, ends[1:])
+        _spell(numbers, suffixes, len(numbers), places, letters, ends[1:])
         text = letters[: ends[-1]].tobytes().decode("ascii")
         bounds = ends[2 * self.run_starts[self.shape_starts]].tolist()
         return [text[start:end] for start, end in pairwise(bounds)]
@@ -145,21 +149,30 @@ def _packed(letters: str) -> int:
     return int.from_bytes(letters.encode(), "little")
 
 
-@jit.kernel(PointerTo(int64), PointerTo(int_), int_, PointerTo(uint8), PointerTo(int64))
-def _spell(numbers: Pointer, suffixes: Pointer, count: Int, text: Pointer, ends: Pointer) -> None:
+@jit.kernel(PointerTo(int64), PointerTo(int_), int_, int_, PointerTo(uint8), PointerTo(int64))
+def _spell(
+    numbers: Pointer, suffixes: Pointer, count: Int, places: Int, text: Pointer, ends: Pointer
+) -> None:
     """Write each number in decimal, followed by the up to four letters packed in its suffix."""
     end = int64(0)
     for index in range(count):
         if numbers[index] < 0:
             text[end] = ord("-")
             end += 1
-        rest, digits, bound = abs(numbers[index]), int_(1), int64(10)
-        while rest >= bound and digits < 18:
+        rest, decimals = abs(numbers[index]), places
+        while decimals > 0 and rest % 10 == 0:
+            rest, decimals = rest // 10, decimals - 1
+        digits, bound = int_(1), int64(10)
+        while (rest >= bound or digits < decimals) and digits < 18:
             digits, bound = digits + 1, bound * 10
-        for place in range(digits):
-            text[end + digits - 1 - place] = ord("0") + rest % 10
-            rest //= 10
-        end += digits
+        length = digits + int_(decimals > 0)
+        for place in range(length):
+            if place == decimals and decimals > 0:
+                text[end + length - 1 - place] = ord(".")
+            else:
+                text[end + length - 1 - place] = ord("0") + rest % 10
+                rest //= 10
+        end += length
         suffix = suffixes[index]
         while suffix != 0:
             text[end] = suffix & 0xFF

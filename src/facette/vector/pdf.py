@@ -12,7 +12,8 @@ import numpy as np
 from pydyf import PDF, Array, Dictionary, Stream
 
 from facette.vector.drawing import FLAT, Drawing, Gradient, Layer, Picture, Strokes, dashes
-from facette.vector.page import SEAM_WIDTH, Page, decimal
+from facette.vector.page import ALL_BUT_OPAQUE, Page, decimal, seam_widths
+from facette.vector.paths import Paths
 from facette.vector.pictures import as_jpeg, is_opaque
 
 _SPACES = {1: "/DeviceGray", 3: "/DeviceRGB"}
@@ -26,10 +27,11 @@ def as_pdf(drawing: Drawing, page: Page) -> bytes:
 
 
 class _Writer:
-    """Paths are in steps of the precision, so that they are integers. Paints are in pixels."""
+    """Paths are in the units of the grid, and paints are in pixels."""
 
     def __init__(self, drawing: Drawing, page: Page) -> None:
-        self._drawing, self._page, self._step = drawing, page, page.step(drawing)
+        self._drawing, self._page, self._grid = drawing, page, page.grid(drawing)
+        self._length = self._grid.length
         self._scale = page.points_per_pixel(drawing)
         self._box = Array([0, 0, *(self._scale * side for side in drawing.size)])
         self._pdf = PDF()
@@ -40,7 +42,7 @@ class _Writer:
         self._pattern, self._image = cache(self._new_pattern), cache(self._new_image)
 
     def document(self) -> PDF:
-        contents = Stream([self._deflated(self._operators())], {"Filter": "/FlateDecode"})
+        contents = _content(self._operators(), {})
         page = {
             "Type": "/Page",
             "Parent": self._pdf.pages.reference,
@@ -59,29 +61,45 @@ class _Writer:
         if (background := self._drawing.background) is not None:
             area = " ".join(map(decimal, self._box))
             yield f"q {self._fade(background[3] / 255)} {_rgb(background)} rg {area} re f Q"
-        to_steps = "q {} cm 1 j".format(" ".join(self._page_from(self._step)))
         for layer in self._drawing.layers:
             if len(layer.paints):
-                patches = [to_steps, *self._patches(layer), "Q"]
-                if layer.opacity < 1:
-                    form = self._named("XObject", self._form(patches, self._box, "/DeviceRGB"))
-                    patches = [f"q {self._fade(layer.opacity)} {form} Do Q"]
-                yield from patches
+                patches = self._patches(layer)
+                yield from patches if layer.opacity == 1 else self._faded(patches, layer.opacity)
             if len(layer.strokes.paths):
-                yield from (to_steps, *self._by_object(self._strokes(layer.strokes)), "Q")
+                yield from self._on_grid(self._by_object(self._strokes(layer.strokes)))
 
     def _patches(self, layer: Layer) -> Iterator[str]:
         fills = layer.fills(self._page.per_face)
         columns = (each.tolist() for each in (fills.object_ids, fills.colors, fills.paints))
-        rows = [
-            row for row in zip(fills.paths.pdf_data(self._step), *columns, strict=True) if row[0]
-        ]
-        (silhouette,) = layer.silhouette().pdf_data(self._step) if layer.solid else [""]
+        paths = self._data(fills.paths)
+        rows = [row for row in zip(paths, *columns, strict=True) if row[0]]
+        (silhouette,) = self._data(layer.silhouette()) if layer.solid else [""]
         if silhouette and len(rows) > 1:
-            yield f"q {silhouette}W n {self._length(SEAM_WIDTH)} w"
-            yield from self._by_object((id, self._seam(data, *paint)) for data, id, *paint in rows)
-            yield "Q"
-        yield from self._by_object((id, self._fill(data, *paint)) for data, id, *paint in rows)
+            seams = [*self._by_object((id, self._seam(data, *paint)) for data, id, *paint in rows)]
+            passes = [
+                each
+                for width in seam_widths(layer)
+                for each in (f"{self._length(width)} w", *seams)
+            ]
+            scale = self._scale * self._grid.unit
+            back = (decimal(each / scale, 8) for each in (1, 0, 0, -1, 0, self._box[3]))
+            yield from ("q", *self._page_from(self._grid.unit), f"cm {silhouette}W n", *back, "cm")
+            yield from (*self._faded(self._on_grid(passes), ALL_BUT_OPAQUE), "Q")
+        shapes = ((id, self._fill(data, *paint)) for data, id, *paint in rows)
+        yield from self._on_grid(self._by_object(shapes))
+
+    def _on_grid(self, operators: Iterable[str]) -> list[str]:
+        return ["q", *self._page_from(self._grid.unit), "cm 1 j", *operators, "Q"]
+
+    def _faded(self, operators: Iterable[str], opacity: float) -> list[str]:
+        settings = {
+            "Subtype": "/Form",
+            "BBox": self._box,
+            "Resources": self._resources.reference,
+            "Group": Dictionary({"S": "/Transparency", "I": "true", "CS": "/DeviceRGB"}),
+        }
+        form = self._named("XObject", self._added(_content(operators, settings)))
+        return [f"q {self._fade(opacity)} {form} Do Q"]
 
     def _seam(self, data: str, color: list[int], number: int) -> str:
         if number == FLAT:
@@ -90,19 +108,21 @@ class _Writer:
 
     def _fill(self, data: str, color: list[int], number: int) -> str:
         if number == FLAT:
-            fill = f"{_rgb(color)} rg {data}f"
-            return fill if color[3] == 255 else f"q {self._fade(color[3] / 255)} {fill} Q"
-        paint = self._drawing.paints[number]
-        if isinstance(paint, Picture):
+            fill, alpha = f"{_rgb(color)} rg {data}f", color[3]
+        elif isinstance(paint := self._drawing.paints[number], Gradient):
+            fill, alpha = (
+                f"/Pattern cs {self._pattern(number)} scn {data}f",
+                int(paint.colors[0, 3]),
+            )
+        else:
             left, top, width, height = paint.box
             place = " ".join(map(self._length, (width, 0, 0, -height, left, top + height)))
             return f"q {data}W n {place} cm {self._named('XObject', self._image(number))} Do Q"
-        fill = f"/Pattern cs {self._pattern(number)} scn {data}f"
-        return fill if paint.colors[:, 3].min() == 255 else f"q {self._mask(paint)} {fill} Q"
+        return fill if alpha == 255 else f"q {self._fade(alpha / 255)} {fill} Q"
 
     def _strokes(self, strokes: Strokes) -> Iterator[tuple[int, str]]:
         columns = (column.tolist() for column in (*strokes[1:], strokes.are_dots))
-        paths = strokes.paths.pdf_data(self._step, filled=False)
+        paths = self._data(strokes.paths, filled=False)
         for data, id, color, width, hidden, dots in zip(paths, *columns, strict=True):
             gaps = " ".join(map(self._length, dashes(width) if hidden else ()))
             pen = f"{_rgb(color)} RG {self._length(width)} w [{gaps}] 0 d {int(dots)} J"
@@ -127,7 +147,7 @@ class _Writer:
     def _new_pattern(self, number: int) -> str:
         paint, matrix = self._drawing.paints[number], Array(self._page_from(1))
         if isinstance(paint, Gradient):
-            shading = _shading(paint, paint.colors[:, :3])
+            shading = _shading(paint)
             pattern = Dictionary({"PatternType": 2, "Matrix": matrix, "Shading": shading})
             return self._named("Pattern", self._added(pattern))
         left, top, width, height = paint.box
@@ -163,26 +183,6 @@ class _Writer:
         }
         return self._added(Stream([jpeg or exact], settings | extra))
 
-    def _mask(self, gradient: Gradient) -> str:
-        """The operator that gives what follows the alpha of a gradient."""
-        shading = self._named("Shading", self._added(_shading(gradient, gradient.colors[:, 3:])))
-        box = Array([0, 0, *(side / self._step for side in self._drawing.size)])
-        grey = self._form(
-            ["{0} 0 0 {0} 0 0 cm {1} sh".format(self._length(1), shading)], box, _SPACES[1]
-        )
-        state = Dictionary({"SMask": Dictionary({"S": "/Luminosity", "G": grey})})
-        return f"{self._named('ExtGState', self._added(state))} gs"
-
-    def _form(self, operators: Iterable[str], box: Array, space: str) -> bytes:
-        settings = {
-            "Subtype": "/Form",
-            "BBox": box,
-            "Resources": self._resources.reference,
-            "Group": Dictionary({"S": "/Transparency", "I": "true", "CS": space}),
-            "Filter": "/FlateDecode",
-        }
-        return self._added(Stream([self._deflated(operators)], settings))
-
     def _added(self, thing: Any) -> bytes:
         self._pdf.add_object(thing)
         return thing.reference
@@ -197,17 +197,18 @@ class _Writer:
         scale = self._scale * pixels
         return [decimal(each, 12) for each in (scale, 0, 0, -scale, 0, self._box[3])]
 
-    def _length(self, pixels: float) -> str:
-        return decimal(pixels / self._step)
-
-    @staticmethod
-    def _deflated(operators: Iterable[str]) -> bytes:
-        return zlib.compress("\n".join(operators).encode(), 3)
+    def _data(self, paths: Paths, filled: bool = True) -> list[str]:
+        return paths.pdf_data(self._grid.step, filled, self._grid.places)
 
 
-def _shading(gradient: Gradient, colors: np.ndarray) -> Dictionary:
+def _content(operators: Iterable[str], settings: dict[str, Any]) -> Stream:
+    deflated = zlib.compress("\n".join(operators).encode(), 3)
+    return Stream([deflated], settings | {"Filter": "/FlateDecode"})
+
+
+def _shading(gradient: Gradient) -> Dictionary:
     """An axial shading, as straight ramps that are stitched together."""
-    stops = [" ".join(_FRACTIONS[level] for level in color) for color in colors.tolist()]
+    stops = [_rgb(color) for color in gradient.colors.tolist()]
     count = len(stops) - 1
     ramps = [
         f"<</FunctionType 2/Domain[0 1]/N 1/C0[{stops[at]}]/C1[{stops[at + 1]}]>>"
@@ -223,7 +224,7 @@ def _shading(gradient: Gradient, colors: np.ndarray) -> Dictionary:
     return Dictionary(
         {
             "ShadingType": 2,
-            "ColorSpace": _SPACES[colors.shape[1]],
+            "ColorSpace": "/DeviceRGB",
             "Coords": Array(map(decimal, (*gradient.start, *gradient.end))),
             "Extend": "[true true]",
             "Function": ramps[0] if count == 1 else Dictionary(stitched),

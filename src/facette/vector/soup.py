@@ -36,6 +36,13 @@ class Batch(NamedTuple):
     attributes: dict[str, np.ndarray]
     """(objects, vertices, k), or with 1 for what they share. Missing normals are the faces' own."""
 
+    @property
+    def is_baked(self) -> bool:
+        """Whether it needs a picture. Gradients of uneven alpha would have seams between them."""
+        colors = self.attributes.get("color")
+        is_uneven = self.look.translucent and colors is not None and np.ptp(colors[..., 3]) > 0
+        return bool(self.look.textured or is_uneven)
+
 
 @dataclass(frozen=True, eq=False)
 class Soup:

@@ -11,7 +11,8 @@ from operator import itemgetter
 import numpy as np
 
 from facette.vector.drawing import FLAT, Drawing, Gradient, Layer, Picture, Strokes, dashes
-from facette.vector.page import SEAM_WIDTH, Page, decimal
+from facette.vector.page import ALL_BUT_OPAQUE, Page, decimal, seam_widths
+from facette.vector.paths import Paths
 from facette.vector.pictures import data_url
 
 # XML has no way to spell these, not even as character references.
@@ -23,16 +24,15 @@ def as_svg(drawing: Drawing, page: Page) -> bytes:
 
 
 class _Writer:
-    """Inside the outer group, lengths are in steps of the precision, so that they are integers."""
-
     def __init__(self, drawing: Drawing, page: Page) -> None:
-        self._drawing, self._page, self._step = drawing, page, page.step(drawing)
+        self._drawing, self._page, self._grid = drawing, page, page.grid(drawing)
+        self._length = self._grid.length
         self._groups: Counter[str] = Counter()
         self._used_paints: set[int] = set()
         # Drawings that are pasted into one page share its ids, and must not take each other's.
         checksum = 0
         for layer in drawing.layers:
-            for column in (layer.colors, np.rint(layer.map.areas / self._step)):
+            for column in (layer.colors, np.rint(layer.map.areas)):
                 checksum = zlib.crc32(column.tobytes(), checksum)
         self._prefix = f"f{checksum >> 12:05x}"
 
@@ -48,7 +48,7 @@ class _Writer:
         if drawing.background is not None:
             fill = _color("fill", drawing.background)
             yield f'<rect id="background" width="{columns}" height="{rows}" {fill}/>'
-        yield f'<g transform="scale({decimal(self._step, 10)})" stroke-linejoin="round">'
+        yield f'<g transform="scale({decimal(self._grid.unit, 10)})" stroke-linejoin="round">'
         for number, layer in enumerate(drawing.layers):
             if len(layer.paints):
                 yield from self._patches(layer, f"{self._prefix}-layer{number}")
@@ -67,9 +67,7 @@ class _Writer:
 
         def elements() -> Iterator[tuple[int, str]]:
             columns = (column.tolist() for column in fills[1:])
-            for data, id, face, color, paint in zip(
-                fills.paths.svg_data(self._step), *columns, strict=True
-            ):
+            for data, id, face, color, paint in zip(self._data(fills.paths), *columns, strict=True):
                 if not data:
                     continue
                 style = (
@@ -86,19 +84,20 @@ class _Writer:
         yield "<g>" if layer.opacity == 1 else f'<g opacity="{decimal(layer.opacity)}">'
         if is_sealed:
             # The shapes take the width of their stroke from where they are used: here, or below.
-            (silhouette,) = layer.silhouette().svg_data(self._step)
+            (silhouette,) = self._data(layer.silhouette())
             yield f'<clipPath id="{name}-inside"><path d="{silhouette}"/></clipPath>'
-            yield (
-                f'<use class="seams" xlink:href="#{name}" clip-path="url(#{name}-inside)" '
-                f'fill-opacity="0" stroke-width="{self._length(SEAM_WIDTH)}"/>'
-            )
+            clip = f'clip-path="url(#{name}-inside)"'
+            yield f'<g class="seams" {clip} opacity="{ALL_BUT_OPAQUE}" fill-opacity="0">'
+            for width in seam_widths(layer):
+                yield f'<use xlink:href="#{name}" stroke-width="{self._length(width)}"/>'
+            yield "</g>"
         yield f'<g stroke-width="0"><g id="{name}">'
         yield from self._by_object(elements(), "")
         yield "</g></g></g>"
 
     def _strokes(self, strokes: Strokes) -> Iterator[str]:
         columns = (column.tolist() for column in (*strokes[1:], strokes.are_dots))
-        rows = zip(strokes.paths.svg_data(self._step, filled=False), *columns, strict=True)
+        rows = zip(self._data(strokes.paths, filled=False), *columns, strict=True)
 
         def element(data: str, color: list[int], width: float, hidden: bool, dots: bool) -> str:
             style = f'{_color("stroke", color)} stroke-width="{self._length(width)}"'
@@ -132,8 +131,7 @@ class _Writer:
         )
 
     def _gradient(self, gradient: Gradient, id: str) -> str:
-        # In pixels, since cairo gives up on a gradient whose coordinates pass 32,767.
-        x1, y1, x2, y2 = (decimal(each, 2) for each in (*gradient.start, *gradient.end))
+        x1, y1, x2, y2 = map(self._length, (*gradient.start, *gradient.end))
         last = len(gradient.colors) - 1
         stops = "".join(
             f'<stop offset="{decimal(index / last)}" {_color("stop-color", color)}/>'
@@ -141,7 +139,6 @@ class _Writer:
         )
         return (
             f'<linearGradient id="{id}" gradientUnits="userSpaceOnUse" '
-            f'gradientTransform="scale({self._length(1)})" '
             f'x1="{x1}" y1="{y1}" x2="{x2}" y2="{y2}">{stops}</linearGradient>'
         )
 
@@ -153,8 +150,8 @@ class _Writer:
             f'<image {size} preserveAspectRatio="none" xlink:href="{data_url(picture)}"/></pattern>'
         )
 
-    def _length(self, pixels: float) -> str:
-        return decimal(pixels / self._step)
+    def _data(self, paths: Paths, filled: bool = True) -> list[str]:
+        return paths.svg_data(self._grid.step, filled, self._grid.places)
 
 
 def _color(attribute: str, color: Iterable[int]) -> str:
