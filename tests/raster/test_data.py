@@ -152,7 +152,7 @@ def test_map_coordinates_keep_their_millimetres(in_vertices):
     assert far_away.depth == pytest.approx(at_home.depth, abs=1e-6)
 
 
-@pytest.mark.parametrize("scale", [1e-9, 1e9])
+@pytest.mark.parametrize("scale", [1e-11, 1e12])
 def test_the_unit_does_not_matter(scale):
     mesh = wall(slope=(0.5, 0))
     frame, scaled = data(mesh), data(fc.Node(mesh, scale=scale))

@@ -67,6 +67,12 @@ def test_bad_arguments_are_named(options, message):
         fc.render(wall(), **options)
 
 
+def test_films_and_sheets_take_no_camera():
+    for call in (fc.render_turntable, fc.render_sheet):
+        with pytest.raises(fc.Error, match="cameras"):
+            call(wall(), camera=camera())
+
+
 def test_arrays_are_saved_exactly(frame, tmp_path):
     frame.save(tmp_path / "a.png")
     frame.save(tmp_path / "a.npy", "depth")

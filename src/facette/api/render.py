@@ -10,6 +10,7 @@ from facette.raster.frame import Frame
 from facette.raster.outputs import output_names
 from facette.raster.prepare import prepare
 from facette.raster.view import look
+from facette.scene import checks
 from facette.scene.animation import Animation
 from facette.scene.camera import Size
 from facette.scene.color import ColorLike, as_color
@@ -19,7 +20,6 @@ def render(
     scene: Any,
     camera: CameraLike = None,
     size: Size | None = None,
-    *,
     samples: int = 4,
     background: ColorLike | None = None,
     time: float = 0.0,
@@ -41,6 +41,7 @@ def render(
         framing: with no camera, the options of `Camera.fit`, such as `view="top"`.
     """
     outputs, size = output_names(outputs), size_of(camera, size)
+    samples = checks.whole_number(1)(samples, "samples")
     if samples not in (1, 4):
         raise Error(f"samples must be 1 or 4, not {samples!r}")
     backdrop = None if background is None else as_color(background, "background")

@@ -87,6 +87,8 @@ def render_turntable(
     """
     scene, size, fps = scene_of(scene), size_of(None, size), frame_rate(fps, "fps")
     frames, lens = frame_count(frames), _take_framing(options)
+    if "camera" in options:
+        raise Error("a turntable places its own cameras; steer it with elevation, azimuth or fov")
     times = [checks.real(time, "time")] * frames
     if play:
         duration = _duration(scene, animation)
@@ -142,6 +144,8 @@ def render_sheet(
     **options: Any,
 ) -> Frame:
     """A contact sheet of named views, each of `size`. The other options are those of `render`."""
+    if taken := options.keys() & {"camera", "view", "azimuth", "elevation"}:
+        raise Error(f"a sheet's cameras come from its views, so it takes no {min(taken)}")
     scene, views = scene_of(scene), [views] if isinstance(views, str) else views
     cells = [render(scene, None, size, view=view, **options).picture() for view in views]
     return Frame({"color": contact_sheet(cells, columns=columns, labels=views if labels else None)})

@@ -1,13 +1,13 @@
 """What the calls that draw accept as a scene, a camera and a size."""
 
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from facette.errors import Error
 from facette.scene import checks, framing
 from facette.scene.camera import Camera, Size
-from facette.scene.mesh import Mesh
-from facette.scene.node import Node
+from facette.scene.node import Member
 from facette.scene.scene import Scene, as_scene
 
 CameraLike = Camera | int | str | None
@@ -18,7 +18,10 @@ FRAMING = ("view", "azimuth", "elevation", "up", "fov", "orthographic", "margin"
 
 def scene_of(subject: Any) -> Scene:
     """A scene, meshes or nodes, a path, an open file or a trimesh object as a Scene."""
-    if isinstance(subject, Scene | Mesh | Node | list | tuple):
+    if isinstance(subject, Scene):
+        return subject
+    is_file = isinstance(subject, str | bytes | os.PathLike) or hasattr(subject, "read")
+    if not is_file and isinstance(subject, Member | Iterable) and not hasattr(subject, "shape"):
         return as_scene(subject)
     from facette.api.load import load
 
@@ -32,10 +35,10 @@ def size_of(camera: CameraLike, size: Size | None) -> Size:
 
 
 def check_framing(camera: CameraLike, options: Mapping[str, Any]) -> None:
-    for name in options:
+    for name, value in options.items():
         if name not in FRAMING:
             raise Error(f"there is no option {name!r}; those for framing are {', '.join(FRAMING)}")
-        if camera is not None:
+        if camera is not None and value is not None:
             raise Error(f"{name} is for automatic framing, so it cannot go with a camera")
 
 

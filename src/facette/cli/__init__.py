@@ -32,7 +32,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *unused: Any) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, *unused: Any) -> None:
         from importlib.metadata import version
 
         print("facette", version("facette"))
@@ -45,7 +45,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         args = _parser().parse_args(_joined(sys.argv[1:] if arguments is None else arguments))
         with warnings.catch_warnings():
             warnings.simplefilter("default", ModelWarning)
-            warnings.showwarning = lambda message, *place: _report("warning", message)  # type: ignore[assignment,misc]
+            warnings.showwarning = lambda message, *place: _report("warning", message)
             args.run(args)
         sys.stdout.flush()
     except Error as error:

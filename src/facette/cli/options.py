@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -28,6 +29,20 @@ def load_model(args: argparse.Namespace) -> "Scene":
 
 def add_threads(parser: "argparse._ActionsContainer") -> None:
     parser.add_argument("--threads", type=int, metavar="N", help="(default: every allowed core)")
+
+
+def group(parser: argparse.ArgumentParser, title: str) -> Callable[..., None]:
+    """A function that adds options under a heading, such as "--size WxH" or "--play"."""
+    add_argument = parser.add_argument_group(title).add_argument
+
+    def add(usage: str, parse: Callable[[str], Any] | None, help: str, **settings: Any) -> None:
+        name, _, metavar = usage.partition(" ")
+        if parse is None:
+            add_argument(name, action="store_const", const=True, help=help)
+        else:
+            add_argument(name, type=parse, metavar=metavar, help=help, **settings)
+
+    return add
 
 
 def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:

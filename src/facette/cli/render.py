@@ -14,6 +14,12 @@ _SIZE = (800, 600)
 _ORBIT = ("view", "azimuth", "elevation", "margin")
 _LENS = ("up", "fov", "orthographic")
 
+_SHEET_HELP = "a contact sheet of views, each of --size (default: six of 400x300)"
+_OUTPUTS_HELP = (
+    "color (default), depth, normal, object_id, face_id, triangle_id, barycentric; "
+    ".npz holds all, otherwise the others go to names such as OUT.depth.png"
+)
+
 # The options in each pair ask for different cameras, or for different kinds of result.
 _CONFLICTS = [
     *((fixed, other) for fixed in ("eye", "camera") for other in (*_ORBIT, "turntable", "sheet")),
@@ -35,95 +41,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     options.add_threads(parser)
 
-    add = parser.add_argument_group("picture").add_argument
-    add("--size", type=options.size, metavar="WxH", help="(default: 800x600)")
-    add(
-        "--background",
-        type=options.color,
-        metavar="COLOR",
-        help="a CSS name, hex or R,G,B (default: transparent)",
-    )
-    add("--samples", type=int, choices=(1, 4), help="per pixel (default: 4)")
-    add("--quality", type=int, metavar="1-100", help="of JPEG, WebP and MP4")
-    add(
-        "--environment",
-        metavar="PICTURE",
-        help="light from a panorama (.hdr or any picture), or `studio`",
-    )
+    add = options.group(parser, "picture")
+    add("--size WxH", options.size, "(default: 800x600)")
+    add("--background COLOR", options.color, "a CSS name, hex or R,G,B (default: transparent)")
+    add("--samples {1,4}", int, "per pixel (default: 4)", choices=(1, 4))
+    add("--quality 1-100", int, "of JPEG, WebP and MP4")
+    add("--environment PICTURE", str, "light from a panorama (.hdr or any picture), or `studio`")
 
-    add = parser.add_argument_group("camera").add_argument
-    add(
-        "--view",
-        metavar="NAME",
-        help="three-quarter (default), front, back, left, right, top, bottom or iso",
-    )
-    add("--azimuth", type=float, metavar="DEGREES", help="to the right of the front")
-    add("--elevation", type=float, metavar="DEGREES", help="above the horizon")
-    add("--margin", type=float, metavar="SHARE", help="left free on each side (default: 0.05)")
-    add(
-        "--up",
-        type=options.direction,
-        metavar="AXIS",
-        help="such as z or -y (default: the format's)",
-    )
-    add("--fov", type=float, metavar="DEGREES", help="the vertical field of view")
-    add("--orthographic", action="store_const", const=True, help="no perspective")
-    add("--eye", type=options.vector, metavar="X,Y,Z", help="put the camera here")
-    add(
-        "--target",
-        type=options.vector,
-        metavar="X,Y,Z",
-        help="where it looks from --eye (default: the middle)",
-    )
-    add(
-        "--camera",
-        type=options.index_or_name,
-        metavar="NAME",
-        help="the file's own, by name or index",
-    )
-    add(
-        "--sheet",
-        type=options.names,
-        nargs="?",
-        const=[],
-        metavar="VIEW,...",
-        help="a contact sheet of views, each of --size (default: six of 400x300)",
-    )
+    add = options.group(parser, "camera")
+    add("--view NAME", str, "three-quarter (default), front, back, left, right, top, bottom or iso")
+    add("--azimuth DEGREES", float, "to the right of the front")
+    add("--elevation DEGREES", float, "above the horizon")
+    add("--margin SHARE", float, "left free on each side (default: 0.05)")
+    add("--up AXIS", options.direction, "such as z or -y (default: the format's)")
+    add("--fov DEGREES", float, "the vertical field of view")
+    add("--orthographic", None, "no perspective")
+    add("--eye X,Y,Z", options.vector, "put the camera here")
+    add("--target X,Y,Z", options.vector, "where it looks from --eye (default: the middle)")
+    add("--camera NAME", options.index_or_name, "the file's own, by name or index")
+    add("--sheet VIEW,...", options.names, _SHEET_HELP, nargs="?", const=[])
 
-    add = parser.add_argument_group("motion").add_argument
-    add(
-        "--animation",
-        type=options.index_or_name,
-        metavar="NAME",
-        help="by name or index (default: the first)",
-    )
-    add("--time", type=float, metavar="SECONDS", help="the moment to show, or to play from")
-    add("--play", action="store_const", const=True, help="play the animation")
-    add("--turntable", action="store_const", const=True, help="go once around the model")
-    add("--frames", type=int, metavar="N", help="(default: 90 for a turn, or the whole animation)")
-    add("--fps", type=float, metavar="N", help="(default: 30)")
+    add = options.group(parser, "motion")
+    add("--animation NAME", options.index_or_name, "by name or index (default: the first)")
+    add("--time SECONDS", float, "the moment to show, or to play from")
+    add("--play", None, "play the animation")
+    add("--turntable", None, "go once around the model")
+    add("--frames N", int, "(default: 90 for a turn, or the whole animation)")
+    add("--fps N", float, "(default: 30)")
 
-    add = parser.add_argument_group("data").add_argument
-    add(
-        "--outputs",
-        type=options.names,
-        metavar="NAME,...",
-        help="color (default), depth, normal, object_id, face_id, triangle_id, barycentric; "
-        ".npz holds all, otherwise the others go to names such as OUT.depth.png",
-    )
-    add(
-        "--bits",
-        type=int,
-        choices=(8, 16),
-        default=8,
-        help="16 writes data to PNG as numbers, not as a picture to look at",
-    )
-    add(
-        "--depth-scale",
-        type=float,
-        metavar="N",
-        help="16-bit steps per unit of depth (default: 1000)",
-    )
+    add = options.group(parser, "data")
+    add("--outputs NAME,...", options.names, _OUTPUTS_HELP)
+    add("--bits {8,16}", int, "16 writes data to PNG as numbers", choices=(8, 16), default=8)
+    add("--depth-scale N", float, "16-bit steps per unit of depth (default: 1000)")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -200,7 +149,8 @@ def _camera(args: argparse.Namespace, scene: "Scene") -> dict[str, Any]:
     if target is None:
         bounds = scene.at(args.time or 0.0, args.animation).bounds
         target = (0, 0, 0) if bounds is None else bounds.mean(axis=0)
-    return {"camera": Camera.look_at(args.eye, target, **{"up": scene.up} | given(args, *_LENS))}
+    lens: dict[str, Any] = {"up": scene.up} | given(args, *_LENS)
+    return {"camera": Camera.look_at(args.eye, target, **lens)}
 
 
 def _light(scene: "Scene", picture: str) -> None:

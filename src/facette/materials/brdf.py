@@ -6,7 +6,7 @@
 
 import math
 
-from facette.shader import Float, Vec3, clamp, exp2, min_, pow_, sqrt
+from facette.shader import Float, Vec3, clamp, min_, pow_, sqrt
 
 # ((1.5 - 1) / (1.5 + 1)) ** 2, for glTF's index of refraction of 1.5
 DIELECTRIC_REFLECTANCE = 0.04
@@ -43,10 +43,11 @@ def schlick_fresnel(head_on: Vec3 | float, v_dot_h: Float) -> Vec3:
 def lobe_fresnel(n_dot_v: Float, roughness: Float) -> Float:
     """Schlick's weight averaged over the specular lobe, for light from all around.
 
-    It is the bias of the split sum in Karis 2014, "Physically Based Shading on Mobile". Dividing
-    by scale + bias puts back the light that bounces between microfacets, so none is lost.
+    It is the bias of the split sum in Karis 2014, "Physically Based Shading on Mobile", with
+    Schlick's power for the exponential. Dividing by scale + bias puts back the light that bounces
+    between microfacets, so none is lost.
     """
     smoothness = 1 - roughness
-    grazing = min_(smoothness * smoothness, exp2(-9.28 * n_dot_v)) * smoothness
+    grazing = min_(smoothness * smoothness, (1 - n_dot_v) ** 5) * smoothness
     bias = 1.04 * grazing + 0.0042 - 0.0066 * roughness
     return clamp(bias / (1 - 0.55 * roughness), 0, 1)

@@ -23,7 +23,9 @@ def remove_sheen(color: Vec3) -> Vec3:
 
 def compress_highlights(color: Vec3) -> Vec3:
     """Bend what is brighter than the knee towards white, keeping its hue."""
-    peak = max_(max_(color.r, color.g), max_(color.b, _KNEE))
+    peak = max_(max_(color.r, color.g), color.b)
+    if peak <= _KNEE:
+        return color
     new_peak = 1 - (1 - _KNEE) ** 2 / (peak + (1 - 2 * _KNEE))
     kept = 1 / (_DESATURATION * (peak - new_peak) + 1)
     return color * (kept * new_peak / peak) + (1 - kept) * new_peak

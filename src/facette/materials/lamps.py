@@ -36,7 +36,7 @@ class Lamps:
                 self._place[row, :3] = np.negative(lamp.direction)
             else:
                 self._place[row] = (*lamp.position, 1)
-                self._power[row, 3] = lamp.range**-2 if lamp.range else 0
+                self._power[row, 3] = max(lamp.range, 1e-15) ** -2 if lamp.range else 0
 
     def uniforms(self, eye: np.ndarray) -> dict[str, Any]:
         place = self._place.copy()
@@ -49,7 +49,7 @@ def _cone(spot: SpotLight) -> np.ndarray:
     return np.append(spot.direction, -outer) / max(inner - outer, 1e-4)
 
 
-def arriving(lamps: Any, index: Int, position: Vec3) -> tuple[Vec3, Vec3]:
+def arriving(lamps: Any, index: Int | int, position: Vec3) -> tuple[Vec3, Vec3]:
     """The direction to a lamp, and its illuminance on a surface that faces it."""
     place, power = lamps.place[index], lamps.power[index]
     offset = place.xyz - position * place.w

@@ -11,7 +11,7 @@ from facette.materials import lamps, panorama, studio
 from facette.materials.lamps import Lamp, Lamps
 from facette.scene.camera import orbit_axes
 from facette.scene.light import AmbientLight, Environment, Light
-from facette.shader import Float, Vec3, dot, max_, mix, normalize, reflect, vec3
+from facette.shader import Float, Vec3, dot, max_, mix, reflect, vec3
 
 _ENVIRONMENTS: dict[str, Any] = {"studio": studio, "panorama": panorama}
 
@@ -104,4 +104,7 @@ def dominant_direction(normal: Vec3, to_eye: Vec3, roughness: Float) -> Vec3:
 
     Lagarde and de Rousiers 2014, "Moving Frostbite to Physically Based Rendering".
     """
-    return normalize(mix(reflect(-to_eye, normal), normal, roughness**4))
+    lean = roughness**4
+    # This brings the blend near unit length, to first order, at no cost of a square root.
+    stretch = 1 + lean * (1 - lean) * (1 - dot(normal, to_eye))
+    return mix(reflect(-to_eye, normal), normal, lean) * stretch

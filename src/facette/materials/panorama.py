@@ -34,7 +34,8 @@ def _resized(light: np.ndarray, rows: int) -> np.ndarray:
     from PIL import Image
 
     channels = [Image.fromarray(light[..., index].astype(np.float32)) for index in range(3)]
-    return np.dstack([one.resize((2 * rows, rows), Image.Resampling.BILINEAR) for one in channels])
+    resized = [one.resize((2 * rows, rows), Image.Resampling.BILINEAR) for one in channels]
+    return np.dstack([np.asarray(one) for one in resized])
 
 
 def _blurred(light: np.ndarray, roughness: float) -> np.ndarray:

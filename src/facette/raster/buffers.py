@@ -26,7 +26,7 @@ class Buffers:
     """
 
     def __init__(self, mesh: Mesh, shaded: bool, tangent_uv_set: int | None) -> None:
-        self._mesh, self._key = mesh, (shaded, tangent_uv_set)
+        self._mesh, self._shaded, self._tangent_uv_set = mesh, shaded, tangent_uv_set
         self._surface = (
             mesh.surface(tangent_uv_set) if shaded and mesh.kind == "triangles" else None
         )
@@ -76,8 +76,8 @@ class Buffers:
             turned = mesh.normals is not None and _oppose_winding(mesh, mesh.normals)
             arrays["normal"] = -surface.normals if turned else surface.normals
             if surface.tangents is not None:
-                arrays["tangent"] = surface.tangents * np.float32([1, 1, 1, -1 if turned else 1])
-        elif mesh.normals is not None and self._key[0]:
+                arrays["tangent"] = surface.tangents * (1, 1, 1, -1) if turned else surface.tangents
+        elif mesh.normals is not None and self._shaded:
             arrays["normal"] = mesh.normals
         return {name: gl.Buffer(array) for name, array in arrays.items()}
 
@@ -98,7 +98,7 @@ class Buffers:
         return per_vertex if self._surface is None else self._surface.take(per_vertex)
 
     def _cached(self, name: Any, build: Callable[[], T]) -> T:
-        return self._mesh.cached(("buffer", name, self._key), build)
+        return self._mesh.cached(("buffer", name, self._shaded, self._tangent_uv_set), build)
 
 
 def centre(mesh: Mesh) -> np.ndarray:

@@ -25,7 +25,8 @@ OUTPUTS = {
 
 def output_names(asked: str | Iterable[str]) -> tuple[str, ...]:
     """Checked, and in one order, so that equal requests share compiled code."""
-    names = list(asked) if isinstance(asked, Iterable) and not isinstance(asked, str) else [asked]
+    several = isinstance(asked, Iterable) and not isinstance(asked, str)
+    names: list[Any] = list(asked) if several else [asked]
     for name in names or [None]:
         if not isinstance(name, str) or name not in OUTPUTS:
             found = f"there is no output {name!r}" if names else "outputs is empty"

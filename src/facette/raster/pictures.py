@@ -48,7 +48,7 @@ def sixteen_bit(output: str, values: np.ndarray, depth_scale: float) -> np.ndarr
 def _covered(output: str, values: np.ndarray) -> np.ndarray:
     if output == "depth":
         return np.isfinite(values)
-    return values >= 0 if values.ndim == 2 else values.any(axis=2)
+    return values >= 0 if values.ndim == 2 else np.asarray(values.any(axis=2))
 
 
 def _as_fractions(output: str, vectors: np.ndarray) -> np.ndarray:

@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from facette.shader import Float, Mat3, Mat4, Vec3, cross, dot, mat3, normalize, where
+from facette.shader import Float, Mat3, Mat4, Vec3, cross, dot, mat3, normalize, vec3, where
 
 
 def split(precise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """float64 as the nearest float32, and what that leaves."""
-    coarse = precise.astype(np.float32)
-    return coarse, (precise - coarse).astype(np.float32)
+    with np.errstate(over="ignore", invalid="ignore"):
+        coarse = precise.astype(np.float32)
+        return coarse, (precise - coarse).astype(np.float32)
 
 
 def pack(world_from_model: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -53,10 +54,15 @@ class Transform(NamedTuple):
 
     def normal(self, normal: Vec3) -> Vec3:
         """By the cofactors, which unlike the inverse exist for an object that is scaled flat."""
-        x, y, z = self.linear.T
+        x, y, z = self._axes()
         cofactors = mat3(cross(y, z), cross(z, x), cross(x, y))
         return normalize(cofactors @ normal) * self.handedness()
 
     def handedness(self) -> Float:
-        x, y, z = self.linear.T
+        x, y, z = self._axes()
         return where(dot(x, cross(y, z)) < 0, -1.0, 1.0)
+
+    def _axes(self) -> Mat3:
+        """The columns at about unit size, so that their products fit float32 at any scale."""
+        x, y, z = abs(self.linear.T)
+        return self.linear.T * (1 / dot(x + y + z, vec3(1)))

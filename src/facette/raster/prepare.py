@@ -41,7 +41,7 @@ class PreparedScene:
         groups.sort(key=lambda group: _ORDER[group[0].variant.alpha_mode])
         self.main_pass = Pass(outputs, list(_draws(self._objects, groups)))
 
-        sources = [scene.environment, *self._objects.meshes]
+        sources: list[Editable | None] = [scene.environment, *self._objects.meshes]
         sources += [node.light for node in scene.layout.nodes]
         sources += [source for part, _ in groups for source in part.sources]
         self._sources: list[Editable] = list(filter(None, dict.fromkeys(sources)))

@@ -20,5 +20,5 @@ def table(entries: np.ndarray) -> gl.Texture:
     return gl.Texture(texels.reshape(-1, width, channels), filter="nearest")
 
 
-def look_up(table: Any, index: Int) -> Value:
+def look_up(table: Any, index: Int | int) -> Value:
     return texel_fetch(table, ivec2(index & (_ROW - 1), index >> _ROW_BITS))
