@@ -1,6 +1,5 @@
 """A mesh and its material made ready to draw, wherever it is placed."""
 
-import warnings
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -8,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facette import gl
-from facette.errors import ModelWarning
 from facette.materials import maps
+from facette.materials.appearance import material_of, plain_color, usable_textures
 from facette.materials.lighting import LightingKind
 from facette.materials.models import UNLIT, model_of
 from facette.raster.buffers import Buffers, centre
@@ -17,14 +16,8 @@ from facette.raster.deformation import pose_uniforms
 from facette.raster.passes import Draw
 from facette.raster.shaders import Variant, program
 from facette.scene.checks import Editable
-from facette.scene.material import PBR, Material
 from facette.scene.mesh import Mesh
 from facette.scene.skin import Deformation
-
-# For meshes with no material. The greys show on both white and dark pages.
-_TINTED = PBR(roughness=0.45)
-_PLAIN_SURFACE = PBR((172, 184, 200), roughness=0.45)
-_PLAIN_LINES = PBR((112, 128, 152), roughness=0.45)
 
 _LINE_WIDTH = 1.5
 
@@ -42,7 +35,7 @@ class Part:
     """A draw of a mesh that lacks only its placements and its pose."""
 
     def __init__(self, mesh: Mesh, needs: Needs, skinned: bool) -> None:
-        material = _material(mesh)
+        material = material_of(mesh)
         model = model_of(material)
         normals = _source_of_normals(mesh, skinned)
         if needs.lighting is None or normals is None:
@@ -50,13 +43,13 @@ class Part:
         if not (model.lit or needs.normals):
             normals = None
 
-        textures = _usable_textures(mesh, material, model.slots)
+        textures = usable_textures(mesh, material, model.slots)
         bumps = textures.get("normal_map")
         layout, uv_sets, texture_uniforms = maps.bind(textures)
-        buffers = Buffers(mesh, normals == "vertex" or bool(bumps), bumps and bumps.uv_set)
+        buffers = Buffers(mesh, normals == "vertex" or bool(bumps), bumps.uv_set if bumps else None)
         self._attributes, self._indices = buffers.attributes(uv_sets, skinned), buffers.indices()
         own = buffers.tables(needs.face_ids) | {
-            "color": np.multiply(material.color.linear, _tint(mesh, material)),
+            "color": plain_color(mesh, material),
             "alpha_cutoff": material.alpha_cutoff,
         }
         self._uniforms = {
@@ -122,42 +115,12 @@ def count_edits(things: Sequence[Editable]) -> int:
     return sum([thing.version for thing in things])
 
 
-def _material(mesh: Mesh) -> Material:
-    if mesh.material is not None:
-        return mesh.material
-    if any(colors is not None for colors in (mesh.color, mesh.face_colors, mesh.vertex_colors)):
-        return _TINTED
-    return _PLAIN_SURFACE if mesh.kind == "triangles" else _PLAIN_LINES
-
-
-def _tint(mesh: Mesh, material: Material) -> tuple[float, ...]:
-    red, green, blue, alpha = (1.0,) * 4 if mesh.color is None else mesh.color.linear
-    return red, green, blue, alpha * material.opacity
-
-
 def _source_of_normals(mesh: Mesh, skinned: bool) -> str | None:
     if mesh.normals is not None:
         return "vertex"
     if mesh.kind != "triangles":
         return None
     return "face" if mesh.crease_angle == 0 and (skinned or mesh.morph_targets) else "vertex"
-
-
-def _usable_textures(mesh: Mesh, material: Material, slots: Sequence[str]) -> dict[str, Any]:
-    textures = {}
-    for slot in slots:
-        texture = getattr(material, slot)
-        if texture is None or (slot == "normal_map" and mesh.kind != "triangles"):
-            continue
-        if texture.uv_set < len(mesh.uvs):
-            textures[slot] = texture
-        else:
-            warnings.warn(
-                f"{mesh!r} has no UV set {texture.uv_set}, so its material's {slot} is not shown",
-                ModelWarning,
-                stacklevel=2,
-            )
-    return textures
 
 
 @cache

@@ -1,32 +1,19 @@
 """The materials' own shaders, run at chosen points of surfaces or over chosen triangles."""
 
-import warnings
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any, NamedTuple
 
 from facette import gl
-from facette.errors import ModelWarning
 from facette.materials import maps
+from facette.materials.appearance import usable_textures
 from facette.materials.display import encode_srgb
 from facette.materials.lighting import LightingKind, Lights
 from facette.materials.maps import MapLayout, Maps
 from facette.materials.models import UNLIT, Point, model_of
-from facette.scene.material import PBR, Material
+from facette.scene.material import Material
 from facette.scene.mesh import Mesh
 from facette.shader import Vec4, centroid, dot, min_, normalize, vec4, where
-
-_TINTED = PBR(roughness=0.45)
-_PLAIN_SURFACE = PBR((172, 184, 200), roughness=0.45)
-_PLAIN_LINES = PBR((112, 128, 152), roughness=0.45)
-
-
-def material_of(mesh: Mesh) -> Material:
-    if mesh.material is not None:
-        return mesh.material
-    if any(colors is not None for colors in (mesh.color, mesh.face_colors, mesh.vertex_colors)):
-        return _TINTED
-    return _PLAIN_SURFACE if mesh.kind == "triangles" else _PLAIN_LINES
 
 
 class _Variant(NamedTuple):
@@ -48,16 +35,7 @@ class Look:
     def __init__(self, material: Material, mesh: Mesh, alpha_mode: str) -> None:
         is_surface = mesh.kind == "triangles"
         model = model_of(material) if is_surface or mesh.normals is not None else UNLIT
-        textures = {}
-        for slot in model.slots:
-            texture = getattr(material, slot)
-            if texture is None or (slot == "normal_map" and not is_surface):
-                continue
-            if texture.uv_set < len(mesh.uvs):
-                textures[slot] = texture
-            else:
-                cause = f"has no UV set {texture.uv_set}, so its material's {slot} is not shown"
-                warnings.warn(f"{mesh!r} {cause}", ModelWarning, stacklevel=2)
+        textures = usable_textures(mesh, material, model.slots)
         self._layout, self.uv_sets, texture_uniforms = maps.bind(textures)
         self._model, self.lit, self.textured = model, model.lit, bool(textures)
         self.translucent = alpha_mode != "opaque"

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facette.geometry.transforms import normalized
+from facette.materials.appearance import material_of
 from facette.scene.attributes import MorphTarget
 from facette.scene.color import to_linear
 from facette.scene.layout import Objects
@@ -14,7 +15,7 @@ from facette.scene.material import Material
 from facette.scene.mesh import Mesh
 from facette.scene.scene import Scene
 from facette.scene.skin import Deformation
-from facette.vector.looks import Look, material_of
+from facette.vector.looks import Look
 from facette.vector.projection import ROUNDING, Lens, Primitives, Traits
 from facette.vector.style import Style
 
