@@ -156,19 +156,32 @@ class Program:
         self.linked = context().program(*(each.lstrip() for each in sources))
         self.clip_distances = clip_distances
         self.vertex_arrays: dict[Any, int] = {}
+        self._uniforms = {name: self.linked[name] for name in self.linked}
+        self._sent: dict[str, Any] = {}
+        self._textures: dict[str, Texture] = {}
 
     def use(self, uniforms: Mapping[str, Any]) -> None:
-        _gl.UseProgram(self.linked.glo)
-        if _changes("clip distances", self.clip_distances):
+        """A uniform that is the same object as last time is not sent again."""
+        if _changes("program", self):
+            _gl.UseProgram(self.linked.glo)
             for index in range(8):
                 _switch(CLIP_DISTANCE0 + index, index < self.clip_distances)
-        unit = 0
-        for name, value in _leaves(uniforms):
-            if (uniform := self.linked.get(name, None)) is None:
-                continue
-            if isinstance(value, Texture):
-                _gl.BindTextureUnit(unit, value.name)
-                value, unit = unit, unit + 1
+        for name, value in uniforms.items():
+            if self._sent.get(name) is not value:
+                self._sent[name] = value
+                if type(value) is np.ndarray:
+                    self._send(name, value)
+                else:
+                    for leaf in _leaves({name: value}):
+                        self._send(*leaf)
+        for unit, texture in enumerate(self._textures.values()):
+            _gl.BindTextureUnit(unit, texture.name)
+
+    def _send(self, name: str, value: Any) -> None:
+        if (uniform := self._uniforms.get(name)) is not None:
+            if type(value) is Texture:
+                self._textures[name] = value
+                value = list(self._textures).index(name)
             array = np.asarray(value, "i4" if uniform.fmt[-1] in "iI" else "f4")
             uniform.write((array.swapaxes(-1, -2) if uniform.matrix else array).tobytes())
 
@@ -287,6 +300,7 @@ class Framebuffer:
 
     def _attachments(self, samples: int, depth: int) -> int:
         name = _new("Framebuffer")
+        _bound.pop("state", None)
         _gl.BindFramebuffer(FRAMEBUFFER, name)
         colors = dict(enumerate(self._internal_formats, COLOR_ATTACHMENT0))
         for attachment, format in {**colors, DEPTH_STENCIL_ATTACHMENT: depth}.items():
@@ -322,16 +336,16 @@ class Framebuffer:
     ) -> None:
         self._use(state or _DEFAULT)
         program.use(uniforms or {})
-        buffers = {name: _as_buffer(each) for name, each in attributes.items()}
         indices = None if indices is None else _as_buffer(indices)
-        key = *buffers.items(), indices
-        if is_new := key not in program.vertex_arrays:
+        buffers = [each if type(each) is Buffer else Buffer(each) for each in attributes.values()]
+        if (key := (indices, *attributes, *buffers)) not in program.vertex_arrays:
             program.vertex_arrays[key] = _new("VertexArray")
-        _gl.BindVertexArray(program.vertex_arrays[key])
-        if is_new:
+            _gl.BindVertexArray(program.vertex_arrays[key])
             _gl.BindBuffer(ELEMENT_ARRAY_BUFFER, indices.name if indices else 0)
-            for name in buffers.keys() & set(program.linked):
-                buffers[name].attach(program.linked[name])
+            for name, buffer in zip(attributes, buffers, strict=True):
+                if name in set(program.linked):
+                    buffer.attach(program.linked[name])
+        _gl.BindVertexArray(program.vertex_arrays[key])
 
         if indices:
             if _changes("restart", indices.restarts):
@@ -341,12 +355,12 @@ class Framebuffer:
             _gl.DrawElementsInstanced(MODES[mode], count, unsigned, None, instances)
         else:
             if count is None:
-                count = min(len(each.array) for each in buffers.values() if not each.divisor)
+                count = min(len(each.array) for each in buffers if not each.divisor)
             _gl.DrawArraysInstanced(MODES[mode], 0, count, instances)
 
     def _use(self, state: State) -> None:
-        _gl.BindFramebuffer(FRAMEBUFFER, self._drawn)
-        if _changes("state", (state.key, self.size)):
+        if _changes("state", (state.key, self)):
+            _gl.BindFramebuffer(FRAMEBUFFER, self._drawn)
             _set_state(state, self.size)
 
     @property

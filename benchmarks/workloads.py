@@ -23,6 +23,12 @@ class Frame:
     def __init__(self, gl: Any, size: tuple[int, int] = HD, samples: int = 1) -> None:
         self.gl, self.target, self.draws = gl, gl.Framebuffer(size, samples), []
         self._program, self._buffers = cache(gl.Program), {}
+        self._usual = {
+            "clip_from_view": perspective(size),
+            "light": np.array([2, 3, 6]) / 7,
+            "tint": np.array([0.9, 0.6, 0.4, 1]),
+            "shininess": 40.0,
+        }
 
     def buffer(self, array: np.ndarray, **options: Any) -> Any:
         if id(array) not in self._buffers:
@@ -43,13 +49,7 @@ class Frame:
         attributes = {name: self.buffer(getattr(mesh, name)) for name in Model._fields[:3]}
         if places is not None:
             attributes["place"] = self.buffer(places, divisor=1)
-        uniforms = {
-            "clip_from_view": perspective(self.target.size),
-            "view_from_model": view_from_model,
-            "light": np.array([2, 3, 6]) / 7,
-            "tint": np.array([0.9, 0.6, 0.4, 1]),
-            "shininess": 40.0,
-        } | uniforms
+        uniforms = self._usual | {"view_from_model": view_from_model} | uniforms
         indices = None if mesh.faces is None else self.buffer(mesh.faces)
         instances = 1 if places is None else len(places)
         program = self._program(vertex, fragment)
