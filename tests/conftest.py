@@ -30,3 +30,26 @@ def llvmpipe():
         pytest.skip(f"Mesa is not here: {error}")
     yield context
     context.release()
+
+
+def program(*names):
+    """The path of a program that CI must have."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not here")
+    return found
+
+
+@pytest.fixture(scope="session")
+def librsvg():
+    return program("rsvg-convert")
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """A Playwright browser."""
+    path = program("chromium", "chromium-browser", "google-chrome")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
