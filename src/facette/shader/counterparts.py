@@ -9,7 +9,7 @@ from typing import Any
 from facette.shader import functions as fn
 from facette.shader.tracer import Mistake
 from facette.shader.types import bool_, float_, int_
-from facette.shader.values import Value, as_value
+from facette.shader.values import Value, as_value, where
 
 _MATHS: dict[str, Callable[..., Any]] = {
     name: getattr(fn, name)
@@ -32,6 +32,12 @@ _OPERATORS = {
     "left_shift": "lshift", "right_shift": "rshift",
 }  # fmt: skip
 _UFUNCS = _MATHS | _ROUNDING | {"minimum": fn.min_, "maximum": fn.max_, "sign": fn.sign}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "dot": fn.matmul,
+    "cross": fn.cross,
+    "clip": fn.clamp,
+    "where": where,
+}
 
 
 def of_ufunc(ufunc: Any, method: str, options: dict[str, Any]) -> Callable[..., Any]:
@@ -41,7 +47,17 @@ def of_ufunc(ufunc: Any, method: str, options: dict[str, Any]) -> Callable[..., 
             return lambda first, *rest: getattr(operator, _OPERATORS[name])(as_value(first), *rest)
         if function := _UFUNCS.get(name.replace("arc", "a")):
             return function
-    raise Mistake(f"numpy.{name} does not work on shader values; use facette.shader's functions")
+    raise _refusal(name)
+
+
+def of_function(function: Any, options: dict[str, Any]) -> Callable[..., Any]:
+    if options or function.__name__ not in _FUNCTIONS:
+        raise _refusal(function.__name__)
+    return _FUNCTIONS[function.__name__]
+
+
+def _refusal(name: str) -> Mistake:
+    return Mistake(f"numpy.{name} does not work on shader values; use facette.shader's functions")
 
 
 def _for_values(plain: Callable[..., Any], traced: Callable[..., Any]) -> Callable[..., Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -124,6 +125,7 @@ def _trace(
     stage: str, function: Any, inputs: _Namespace, uniforms: Any, write: Callable[[Any], None]
 ) -> Shader:
     def body() -> None:
+        _check_parameters(stage, function)
         with blaming_the_caller():
             result = traceable(function)(inputs, _uniform(uniforms, _Place()))
         write(result)
@@ -134,6 +136,13 @@ def _trace(
         code = getattr(function, "__code__", None)
         place = f"{Path(code.co_filename).name}, line {code.co_firstlineno}: " if code else ""
         raise ShaderError(f"{place}{error}") from None
+
+
+def _check_parameters(stage: str, function: Any) -> None:
+    try:
+        inspect.signature(function).bind("inputs", "uniforms")
+    except (TypeError, ValueError):
+        raise Mistake(f"a shader must take two arguments, as in {stage}({stage[0]}, u)") from None
 
 
 def trace_vertex(function: Any, attributes: Mapping[str, Type], uniforms: Any) -> Shader:

@@ -14,6 +14,7 @@ Definition = ast.FunctionDef | ast.Lambda
 
 def definition_of(code: CodeType, module_globals: dict[str, Any]) -> Definition | None:
     """A tree that the caller may change, or None if Python has no source for the code."""
+    linecache.checkcache(code.co_filename)  # a module may have been edited and loaded again
     source = "".join(linecache.getlines(code.co_filename, module_globals))
     key = (code.co_name, code.co_firstlineno)
     # Copying a tree costs more than parsing it. So a file's own functions and methods are handed

@@ -91,6 +91,8 @@ def mismatch(things: Sequence[Any]) -> Undefined:
     for thing in things:
         if isinstance(thing, Undefined):
             return thing
+    if any(thing is None for thing in things):
+        return Undefined("some per-pixel paths give a value and others None; give one on all")
     found = " and ".join(dict.fromkeys(map(describe, things)))
     return Undefined(f"this is {found} on different per-pixel paths; make it one type on all")
 

@@ -143,7 +143,9 @@ def blaming_the_caller() -> Iterator[None]:
         own = [frame for frame in frames if is_authored(frame.filename)]
         users = [frame for frame in own if not frame.filename.startswith(_PACKAGE)] or own
         place = f"{Path(users[-1].filename).name}, line {users[-1].lineno}: " if users else ""
-        if isinstance(error, RecursionError):
+        if isinstance(error, SyntaxError) and error.filename:
+            place, cause = f"{Path(error.filename).name}, line {error.lineno}: ", error.msg
+        elif isinstance(error, RecursionError):
             cause = "calls nest too deeply; a shader cannot recurse on per-pixel values"
         else:
             cause = str(error) if isinstance(error, Error) else f"{type(error).__name__}: {error}"

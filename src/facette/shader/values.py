@@ -9,7 +9,7 @@ import numpy as np
 
 from facette.shader.folding import constant
 from facette.shader.ir import Node
-from facette.shader.tracer import Mistake, emit
+from facette.shader.tracer import Mistake, current, emit
 from facette.shader.types import Type, int_, type_for, type_of_data, wider
 
 _SWIZZLE_SETS = ("xyzw", "rgba", "stpq")
@@ -149,8 +149,10 @@ class Value:
         if self.node.op == "const" and self.type.size == 1:
             return bool(self.node.attr[0])
         raise Mistake(
-            "cannot branch on a per-pixel value in a function whose source Python does not have; "
-            "put the function in a file or a notebook cell, or use where(condition, a, b)"
+            "cannot branch on a per-pixel value here. If Python has no source for this function, "
+            "put it in a file or a notebook cell; mark a property or a callback @traced; in place "
+            "of match, assert or a comprehension's filter write an if; or "
+            "use where(condition, a, b)"
         )
 
     def __index__(self) -> int:
@@ -180,6 +182,11 @@ class Value:
 
         return of_ufunc(ufunc, method, options)(*args)
 
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        from facette.shader.counterparts import of_function
+
+        return of_function(function, options)(*args)
+
     def __repr__(self) -> str:
         return f"<{self.type} {self.node.attr}>" if self.node.op == "const" else f"<{self.type}>"
 
@@ -208,6 +215,9 @@ class Undefined:
     __getattr__ = __getitem__ = __iter__ = __call__ = __bool__ = __neg__ = __abs__ = _refuse
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __matmul__ = _refuse
     __truediv__ = __rtruediv__ = __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = _refuse
+    __pow__ = __rpow__ = __mod__ = __rmod__ = __floordiv__ = __rfloordiv__ = __rmatmul__ = _refuse
+    __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = __invert__ = _refuse
+    __float__ = __index__ = __len__ = _refuse
 
 
 def is_literal(thing: Any) -> bool:
@@ -246,10 +256,22 @@ def as_value(thing: Any, beside: str = "bool") -> Value:
     raise Mistake(f"expected a number, vector or matrix, got {thing.__class__.__name__}{shape}")
 
 
+def _per_component(op: str, type: Type, *args: Value) -> Value:
+    """A kernel takes a vector that it has put together apart again, so that each part can be
+    uniform, constant or invariant in a loop by itself."""
+    if type.size > 1 and any(arg.node.op == "construct" for arg in args) and current().lanes:
+        columns = zip(
+            *(arg.components() * (type.size // arg.type.size) for arg in args), strict=True
+        )
+        scalar = type_for(type.kind)
+        return type(*(Value(emit(op, scalar, tuple(a.node for a in each))) for each in columns))
+    return Value(emit(op, type, tuple(arg.node for arg in args)))
+
+
 def convert(value: Value, kind: str) -> Value:
     if value.type.kind == kind:
         return value
-    return Value(emit("convert", value.type.of(kind), (value.node,)))
+    return _per_component("convert", value.type.of(kind), value)
 
 
 def bitcast(value: Any, kind: str) -> Value:
@@ -291,7 +313,7 @@ def common_shape(values: Sequence[Value], verb: str) -> Type:
 
 def unary(op: str, a: Any) -> Value:
     (a,) = unify(a, least="int" if op in ("neg", "abs") else "float")
-    return Value(emit(op, a.type, (a.node,)))
+    return _per_component(op, a.type, a)
 
 
 def binary(op: str, a: Any, b: Any) -> Value:
@@ -300,7 +322,7 @@ def binary(op: str, a: Any, b: Any) -> Value:
     type = common_shape((a, b), _VERBS.get(op, "combine"))
     if op in _BITWISE and type.is_float:
         raise Mistake(f"bitwise operators need integers or bools, not {type}")
-    return Value(emit(op, type.of("bool") if op in _COMPARISONS else type, (a.node, b.node)))
+    return _per_component(op, type.of("bool") if op in _COMPARISONS else type, a, b)
 
 
 def where(condition: Any, a: Any, b: Any) -> Value:
