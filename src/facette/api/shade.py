@@ -1,6 +1,5 @@
 """Pictures from a fragment shader alone."""
 
-import linecache
 import os
 import runpy
 import sys
@@ -151,7 +150,6 @@ def _shader(fragment: Any) -> Callable[[Any, Any], Any] | fullscreen.Glsl:
 
 def _python_function(path: Path) -> Callable[[Any, Any], Any]:
     """Run a file as Python would, with its neighbours importable, and take its `fragment`."""
-    linecache.checkcache(str(path))
     sys.path.insert(0, folder := str(path.resolve().parent))
     try:
         with blaming_the_caller():
