@@ -58,18 +58,16 @@ class Target(NamedTuple):
 class QueuedDraw:
     """One instance of a draw. It keeps alive all that the addresses in its data point to."""
 
-    __slots__ = ("_owners", "data", "load", "pipeline", "primitives")
+    __slots__ = ("data", "load", "owners", "pipeline", "primitives")
 
     def __init__(
-        self, pipeline: BoundPipeline, primitives: Primitives, data: bytes, *owners: Any
+        self, pipeline: BoundPipeline, primitives: Primitives, data: bytes, owners: Sequence[Any]
     ) -> None:
-        self.pipeline, self.primitives, self.data, self._owners = pipeline, primitives, data, owners
+        self.pipeline, self.primitives, self.data, self.owners = pipeline, primitives, data, owners
         self.load = primitives.vertices * (4 + pipeline.stages.row_words) + primitives.length + 1
 
     def parts(self, instances: int) -> list[tuple[int, int]]:
         """Ranges of instances, as first and count, each of which fits a batch."""
-        if instances == 1:
-            return [(0, 1)]
         step = max(BATCH_WORDS // self.load, 1)
         return [(first, min(step, instances - first)) for first in range(0, instances, step)]
 
@@ -78,7 +76,9 @@ class Queue:
     """Draws as the kernels read them."""
 
     def __init__(self) -> None:
-        self.draws: list[QueuedDraw] = []
+        self.length = 0
+        self.pipelines: set[BoundPipeline] = set()
+        self._owners: dict[int, Any] = {}  # each once: a list would keep the collector busy
         self.records, self.data = bytearray(), bytearray()
         self.vertex_tasks = self.jobs = self.primitives = self.words = self.load = 0
 
@@ -102,7 +102,11 @@ class Queue:
             self.jobs,
             job_size,
         )
-        self.draws.append(draw)
+        self.length += 1
+        self.pipelines.add(draw.pipeline)
+        self._owners[~indices] = draw.primitives
+        for owner in draw.owners:
+            self._owners[owner.address] = owner
         self.data += draw.data
         self.vertex_tasks -= -vertices * instances // VERTEX_TASK
         self.jobs -= -total // job_size
@@ -111,7 +115,7 @@ class Queue:
         self.load += draw.load * instances + len(draw.data) // 4 + 256
 
     def stages(self) -> set[Stages]:
-        return {draw.pipeline.stages for draw in self.draws}
+        return {pipeline.stages for pipeline in self.pipelines}
 
 
 class _Memory:
@@ -211,7 +215,7 @@ def _run_phases(
             0 if counts is None else address_of(counts),
             scratch,
             scratch_bytes,
-            len(draws.draws),
+            draws.length,
             draws.jobs,
             *size,
             LOOP_LIMIT,

@@ -57,14 +57,14 @@ class Contents:
             self._pictures, self._keeps_planes = {}, True
         if draw.primitives.length == 0:
             return
-        for first, count in draw.parts(instances):
+        for first, count in draw.parts(instances) if instances != 1 else ((0, 1),):
             if self._queue.load + draw.load * count > batch.BATCH_WORDS:
                 self.settle()
             self._queue.add(draw, first_instance + first, count)
 
     def settle(self, counts: Array | None = None) -> None:
         """Render the waiting draws into planes that last."""
-        if self._queue.draws:
+        if self._queue.length:
             self._render([[] for _ in self._surfaces], keep=True, counts=counts)
 
     def picture(self, key: str | int) -> Array:

@@ -109,7 +109,7 @@ class Framebuffer:
             )
 
         draw = QueuedDraw(
-            pipeline, vertices.primitives, vertices.addresses + data, buffers, textures
+            pipeline, vertices.primitives, vertices.addresses + data, (*buffers, *textures)
         )
         if inspect is not False:
             return inspected(draw, instances, self._contents, self._window_pixel(inspect))

@@ -28,8 +28,6 @@ from facette.shader.stage import BUILT_IN_INPUTS, Input, Output, Shader
 
 # Pixels beyond the viewport within which primitives are rasterized without clipping.
 _GUARD_BAND = 4096
-# Up to this many operations, a shader gains from running two vectors side by side.
-_SMALL_SHADER = 400
 
 _SIGNATURES: dict[Callable[..., Any], tuple[Any, ...]] = {
     shade_vertices: (Batch, Draw, int_),
@@ -270,8 +268,9 @@ class Stages:
 
 
 def _interleave(shader: Shader) -> int:
-    nodes = list(shader.body.walk())
-    return 2 if len(nodes) <= _SMALL_SHADER and not shader.nodes("texture") else 1
+    """Short shaders wait on their own results, and gain from running vectors side by side."""
+    size = sum(1 for _ in shader.body.walk())
+    return 1 if size > 400 or shader.nodes("texture") else 2 if size > 150 else 4
 
 
 def _all_inputs(vertex: Shader) -> tuple[Input, ...]:

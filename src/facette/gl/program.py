@@ -10,7 +10,7 @@ from facette.errors import Error, ShaderError
 from facette.gl.stages.embedding import Bindings
 from facette.gl.stages.vertex import Attribute
 from facette.gl.textures import Texture
-from facette.gl.uniforms import ADDRESS, Layouts, Misfit, Slot, SlotGroup, find_texture
+from facette.gl.uniforms import ADDRESS, Layouts, Misfit, Slot, SlotGroup, find_texture, pack_groups
 from facette.gl.vertex_array import Stream
 from facette.shader.frontend import ArrayOf, trace_fragment, trace_vertex
 from facette.shader.stage import Input, Shader
@@ -130,12 +130,10 @@ class Link:
         for name, length in self._lengths.items():
             if not hasattr(uniforms.get(name), "__len__") or len(uniforms[name]) != length:
                 raise Misfit(f"the uniform '{name}' has changed its length")
-        parts, textures = [], []
-        for sampler in self._samplers:
+        parts, textures = pack_groups(self._groups, uniforms), []
+        for index, sampler in enumerate(self._samplers):
             textures.append(find_texture(uniforms, sampler))
-            parts.append(ADDRESS.pack(textures[-1].address))
-        for group in self._groups:
-            parts.append(group.pack(uniforms))
+            parts.insert(index, ADDRESS.pack(textures[-1].address))
         return b"".join(parts), textures
 
     def bindings(self, shader: Shader, textures: list[Texture]) -> Bindings:

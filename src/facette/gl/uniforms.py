@@ -22,6 +22,7 @@ from facette.shader.types import type_of_data
 
 MAX_BYTES = 1 << 26
 ADDRESS, _FLOAT = struct.Struct("q"), struct.Struct("f")
+_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 
 
 class Misfit(Error):
@@ -151,24 +152,15 @@ class Slot:
         names = uniform.path[: len(uniform.path) - len(uniform.lengths)]
         self.names = names if all(isinstance(step, str) for step in names) else ()
         self._described = f"the uniform '{_name(names)}'"
-        self._is_one_float = self._shape == () and uniform.type.is_float
+        self.float_shape = self._shape if uniform.type.is_float else None
         self._accepted: set[np.dtype[Any]] = set()
 
     def pack(self, uniforms: Mapping[str, Any]) -> bytes:
-        familiar = self.names and self.pack_familiar(_find(uniforms, self.names))
-        return familiar or self._gathered(uniforms, [], self._uniform.path).tobytes()
-
-    def pack_familiar(self, value: Any) -> bytes | None:
-        """This runs for every uniform of every draw, so what has fitted before goes straight in."""
-        if type(value) is not np.ndarray:
-            if type(value) is float and self._is_one_float and -3e38 < value < 3e38:
-                return _FLOAT.pack(value)
-            if value is None:
-                return None
-            value = as_numbers(value, self._described)
-        if value.shape == self._shape and value.dtype in self._accepted:
-            return value.astype(self._dtype).tobytes()
-        return None
+        if self.names:  # what has fitted before needs no second look
+            array = as_numbers(_find(uniforms, self.names), self._described)
+            if array.shape == self._shape and array.dtype in self._accepted:
+                return array.astype(self._dtype).tobytes()
+        return self._gathered(uniforms, [], self._uniform.path).tobytes()
 
     def _gathered(
         self, uniforms: Mapping[str, Any], done: list[str | int], rest: Sequence[str | int]
@@ -211,19 +203,35 @@ class SlotGroup:
     """The slots under one name, which follow each other in a draw's data."""
 
     def __init__(self, name: str, slots: Sequence[Slot]) -> None:
-        self._name, self._slots = name, slots
-        self._only = slots[0] if slots[0].names == (name,) else None
+        self.name, self._slots = name, slots
+        # If the name stands for one float or one array of them, its shape.
+        self.plain_shape = slots[0].float_shape if slots[0].names == (name,) else None
+        self.last = b"", b""  # as float64 and as float32; most are the same from draw to draw
 
     def pack(self, uniforms: Mapping[str, Any]) -> bytes:
-        value = uniforms.get(self._name)
-        if self._only and (data := self._only.pack_familiar(value)):
-            return data
-        if type(value) is UniformBlock and self in value.packed:
-            return value.packed[self]
+        value = uniforms.get(self.name)
         data = b"".join([slot.pack(uniforms) for slot in self._slots])
         if type(value) is UniformBlock:
             value.packed[self] = data
         return data
+
+
+def pack_groups(groups: Sequence[SlotGroup], uniforms: Mapping[str, Any]) -> list[bytes]:
+    """This runs for every uniform of every draw, so the commonest kinds go straight in."""
+    parts = []
+    for group in groups:
+        value: Any = uniforms.get(group.name)
+        kind = type(value)
+        if kind is np.ndarray and value.dtype is _FLOAT64 and value.shape == group.plain_shape:
+            given, last = value.tobytes(), group.last
+            if given != last[0]:
+                last = group.last = given, value.astype(_FLOAT32).tobytes()
+            parts.append(last[1])
+        elif kind is float and group.plain_shape == () and -3e38 < value < 3e38:
+            parts.append(_FLOAT.pack(value))
+        else:
+            parts.append((kind is UniformBlock and value.packed.get(group)) or group.pack(uniforms))
+    return parts
 
 
 def find_texture(uniforms: Mapping[str, Any], sampler: Sampler) -> Texture:

@@ -246,6 +246,8 @@ def as_value(thing: Any, beside: str = "bool") -> Value:
         if found.is_float and beside == "float64":
             found = found.of(beside)
         return Value(constant(found, thing.T.ravel()))
+    if isinstance(thing, np.ndarray) and thing.dtype == object:  # as from np.array([x, y, 1])
+        thing = thing.tolist()
     if isinstance(thing, tuple | list) and 2 <= len(thing) <= 4:
         parts = unify(*thing)
         if all(part.type.size == 1 for part in parts):

@@ -15,7 +15,7 @@ from facette.gl.stages.depth_stencil import (
     run_tests,
 )
 from facette.gl.stages.fragment import DISCARDED, first_rows, read_rows
-from facette.gl.stages.layout import CHUNK, NOWHERE, Counts, Pipeline, Tile, Visit, pixel_at
+from facette.gl.stages.layout import CHUNK, NOWHERE, Counts, Pipeline, Tile, Visit
 from facette.gl.stages.pixels import Format, decode, encode, with_four_channels
 from facette.gl.stages.queue import Fragments
 from facette.gl.stages.setup import tally
@@ -60,7 +60,7 @@ def merge(spec: MergeSpec, tile: Tile, visit: Visit, first: Int, stop: Int) -> N
         for sample, is_covered in enumerate(fragments.covered):
             # Two loose fragments may share a pixel, so neither may touch the other's samples.
             index = fragments.place
-            if fragments.block is None:
+            if not fragments.is_block:
                 index = where(is_covered, index, NOWHERE)
 
             if Output("depth") in shaded:
@@ -83,7 +83,7 @@ def merge(spec: MergeSpec, tile: Tile, visit: Visit, first: Int, stop: Int) -> N
                 groups = range(write.group, write.group + write.format.words)
                 words = [plane(planes, samples, group, sample) for group in groups]
                 color = with_four_channels(shaded[write.source], write.format)
-                is_loose = fragments.block is None
+                is_loose = not fragments.is_block
                 _store(write, color, words, index, outcome.passed, is_loose, pipeline)
         if spec.logged_inputs is not None:
             _log(spec, tile, fragments, start, is_kept, outcomes)
@@ -147,5 +147,5 @@ def _log(
         for row in range(int_(output_rows)):
             log[2 + input_rows + row] = tile.outputs[row * CHUNK + column]
 
-    is_chosen = exists & all_(tile.origin + pixel_at(fragments.place) == batch.counts.pixel)
+    is_chosen = exists & all_(tile.origin + fragments.pixel == batch.counts.pixel)
     for_each_lane(is_chosen, (fragments.id, verdict, start + lane()), note)

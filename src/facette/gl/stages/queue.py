@@ -12,7 +12,18 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from facette.gl.stages.layout import PIXELS, PLANE, TILE, Tile, Visit, block_size, block_start
+from facette.gl.stages.layout import (
+    PIXELS,
+    PLANE,
+    TILE,
+    Tile,
+    Visit,
+    block_corner,
+    block_size,
+    block_start,
+    pixel_at,
+    place_in_block,
+)
 from facette.gl.stages.shapes import rect
 from facette.jit import (
     Pointer,
@@ -25,7 +36,20 @@ from facette.jit import (
     lane_bits,
     lane_count,
 )
-from facette.shader import Bool, Float, Int, all_, any_, float_, int_, max_, min_, where
+from facette.shader import (
+    Bool,
+    Float,
+    Int,
+    Value,
+    all_,
+    any_,
+    float_,
+    int_,
+    ivec2,
+    max_,
+    min_,
+    where,
+)
 from facette.shader.values import Index
 
 COVERAGE_SHIFT = PIXELS.bit_length() - 1
@@ -143,29 +167,14 @@ def regroup_as_blocks(tile: Tile, samples: int) -> None:
 class Fragments(NamedTuple):
     """One vector of the queue."""
 
-    place: Int  # its index in a plane
+    place: Int  # the index in a plane
+    pixel: Value  # in the tile
     id: Int
     covered: list[Bool]
-    block: Int | None  # where the lanes are one block of one primitive: its start
+    is_block: bool
 
 
 Visitor = Callable[[Fragments, Any], None]
-
-
-def block_fragments(tile: Tile, number: Index, samples: int) -> Fragments:
-    entry = block_entry(tile, number)
-    covered = [entry[2 + sample] & (1 << lane()) != 0 for sample in range(samples)]
-    return Fragments(entry[0] + lane(), entry[1], covered, entry[0])
-
-
-def loose_fragments(tile: Tile, number: Index, samples: int) -> Fragments:
-    """Lanes past the end of the queue repeat the first one's primitive, and cover nothing."""
-    start = number * lane_count()
-    is_real = start + lane() < tile.loose_count
-    code = where(is_real, tile.loose_codes[start + lane()], tile.loose_codes[start] % PIXELS)
-    id = where(is_real, tile.loose_ids[start + lane()], tile.loose_ids[start])
-    covered = [code & (1 << (COVERAGE_SHIFT + sample)) != 0 for sample in range(samples)]
-    return Fragments(code % PIXELS, id, covered, None)
 
 
 def for_each_vector(
@@ -173,18 +182,37 @@ def for_each_vector(
 ) -> None:
     """Visit a range of the queue's vectors, each with its start in a chunk's rows.
 
-    `prepare` makes the visitor for an id, once for a whole run of blocks that have it.
+    `prepare` makes the visitor for an id, once for a whole run of blocks side by side. All that
+    depends on the primitive and the row alone is then computed once for the run.
     """
-    blocks, number = tile.block_count, first
+    blocks, number, width = tile.block_count, first, block_size()[0]
     stop_of_blocks = min_(stop, blocks)
     while number < stop_of_blocks:
-        id = block_entry(tile, number)[1]
-        visit = prepare(id)
+        block, id = block_entry(tile, number)[0], block_entry(tile, number)[1]
+        x, y = block_corner(block) + ivec2(*place_in_block(lane()))
+        visit, end_of_row = prepare(id), block | (block_start(0, 1) - 1)
         while True:
-            visit(block_fragments(tile, number, samples), (number - first) * lane_count())
-            number += 1
-            if (number == stop_of_blocks) | (block_entry(tile, number)[1] != id):
+            lanes = block_entry(tile, number) + 2
+            covered = [lanes[sample] & (1 << lane()) != 0 for sample in range(samples)]
+            fragments = Fragments(block + lane(), ivec2(x, y), id, covered, True)
+            visit(fragments, (number - first) * lane_count())
+
+            number, block, x = number + 1, block + lane_count(), x + width
+            following = block_entry(tile, number)
+            differs = (following[0] ^ block) | (following[1] ^ id) != 0
+            if differs | (block > end_of_row) | (number == stop_of_blocks):
                 break
+
     for loose in range(number, stop):
-        fragments = loose_fragments(tile, loose - blocks, samples)
+        fragments = _loose_fragments(tile, loose - blocks, samples)
         prepare(fragments.id)(fragments, (loose - first) * lane_count())
+
+
+def _loose_fragments(tile: Tile, number: Index, samples: int) -> Fragments:
+    """Lanes past the end of the queue repeat the first one's primitive, and cover nothing."""
+    start = number * lane_count()
+    is_real = start + lane() < tile.loose_count
+    code = where(is_real, tile.loose_codes[start + lane()], tile.loose_codes[start] % PIXELS)
+    id = where(is_real, tile.loose_ids[start + lane()], tile.loose_ids[start])
+    covered = [code & (1 << (COVERAGE_SHIFT + sample)) != 0 for sample in range(samples)]
+    return Fragments(code % PIXELS, pixel_at(code % PIXELS), id, covered, False)

@@ -19,9 +19,6 @@ from facette.gl.stages.layout import (
     Pipeline,
     Tile,
     Visit,
-    block_corner,
-    pixel_at,
-    place_in_block,
 )
 from facette.gl.stages.queue import Fragments
 from facette.gl.stages.shapes import corner_slots, polygon_offset
@@ -104,7 +101,9 @@ class _Primitive(NamedTuple):
 def _fetch(spec: VaryingsSpec, id: Int, tile: Tile, visit: Visit) -> _Primitive:
     draw, pipeline = visit.draw, visit.pipeline
     primitive = (id >> 1) - draw.first_id
-    rows = (tile.batch.arena + draw.rows).cast(type_for("int", spec.row_words))
+    # Reading on into the next vertex is cheaper than a narrower load for the last words.
+    padded = type_for("int", -(-spec.row_words // 4) * 4)
+    rows = (tile.batch.arena + draw.rows).cast(padded, stride=4 * spec.row_words)
     vertices = [rows[slot].components() for slot in corner_slots(primitive, spec.corners, draw)]
     number = split_instance(primitive, draw.primitives, draw)[1]
     window = pipeline.window_scale, pipeline.window_offset
@@ -114,17 +113,10 @@ def _fetch(spec: VaryingsSpec, id: Int, tile: Tile, visit: Visit) -> _Primitive:
 def _write_inputs(
     spec: VaryingsSpec, primitive: _Primitive, tile: Tile, fragments: Fragments, start: Int
 ) -> None:
-    if fragments.block is None:
-        pixel = primitive.origin + pixel_at(fragments.place)
-    else:
-        pixel = primitive.origin + ivec2(*place_in_block(lane())) + block_corner(fragments.block)
-
-    words = []
+    pixel, words = primitive.origin + fragments.pixel, []
     for input, axis in spec.inputs:
         # A block holds the neighbours already. Loose fragments work theirs out, to the same bits.
-        is_at_hand = axis is None or (
-            fragments.block is not None and input.interpolation != "centroid"
-        )
+        is_at_hand = axis is None or (fragments.is_block and input.interpolation != "centroid")
         where_to = pixel if is_at_hand else pixel ^ ivec2(axis == 0, axis == 1)
         value = _value(spec, input, primitive, where_to, fragments.covered)
         words += as_words(across_quad(value, axis) if is_at_hand and axis is not None else value)
