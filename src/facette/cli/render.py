@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING, Any
 
-from facette.cli import options
+from facette.cli import options, vectors
 from facette.cli.options import given
 from facette.errors import Error
 
@@ -36,8 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--output",
         required=True,
         metavar="OUT",
-        help=".png, .jpg, .webp, .npy or .npz; for moving pictures .gif, .png, .webp, .mp4 or "
-        "a name such as %%04d.png",
+        help=".png, .jpg, .webp, .svg, .pdf, .npy or .npz; for moving pictures .gif, .png, .webp, "
+        ".mp4 or a name such as %%04d.png",
     )
     options.add_threads(parser)
 
@@ -73,6 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--outputs NAME,...", options.names, _OUTPUTS_HELP)
     add("--bits {8,16}", int, "16 writes data to PNG as numbers", choices=(8, 16), default=8)
     add("--depth-scale N", float, "16-bit steps per unit of depth (default: 1000)")
+    vectors.add_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -88,6 +89,9 @@ def run(args: argparse.Namespace) -> None:
         _light(scene, args.environment)
     settings = given(args, "size", "samples", "background", "time", "animation", "outputs")
     settings |= _camera(args, scene)
+    if vectors.is_wanted(args):
+        vectors.write(scene, args, {"size": _SIZE} | settings)
+        return
     saving = given(args, "bits", "depth_scale", "quality")
 
     if args.sheet is not None:
@@ -124,6 +128,9 @@ def _check(args: argparse.Namespace) -> bool:
     if args.target is not None and args.eye is None:
         raise Error("--target needs --eye")
     check_quality(args.quality)
+    vectors.check(args)
+    if vectors.is_wanted(args):
+        return False
 
     moving = bool(args.turntable or args.play)
     is_film = Path(args.output).suffix.lower() in {*ANIMATION_EXTENSIONS} - {*FRAME_EXTENSIONS}

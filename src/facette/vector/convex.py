@@ -76,9 +76,9 @@ class Polygon(NamedTuple):
     """Inside a kernel: some corners in memory. With none, it is empty."""
 
     corners: Pointer
-    size: Int
+    size: Int | int
 
-    def following(self, index: Int) -> Value:
+    def following(self, index: Int | int) -> Value:
         return self.corners[index + 1 if index + 1 < self.size else 0]
 
 
@@ -144,7 +144,7 @@ def keep_inside(line: Value, polygon: Polygon, to: Pointer, margin: float = ON_L
     return Polygon(to, kept)
 
 
-def polygon_at(corners: Pointer, starts: Pointer, index: Int) -> Polygon:
+def polygon_at(corners: Pointer, starts: Pointer, index: Int | int) -> Polygon:
     return Polygon(corners + starts[index], int_(starts[index + 1] - starts[index]))
 
 

@@ -25,7 +25,7 @@ class Gradient(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """A surface with a texture or uneven alpha, lit and in perspective. Shapes are windows on it."""
+    """A surface with a texture or uneven alpha, as it is seen. Shapes are windows onto it."""
 
     pixels: np.ndarray
     """(height, width, 4). They reach a little past the shapes, so that edges stay clean."""

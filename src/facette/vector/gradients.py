@@ -100,9 +100,9 @@ def fit(
             counts[chosen] = np.where(is_done, 0, wanted)
 
             ready = chosen[is_done]
-            ends = (ways[ready] * each[ready, None] for each in (first, last))
+            starts, ends = (ways[ready] * each[ready, None] for each in (first, last))
             stop_colors = colors.reshape(-1, stops, 4)[is_done]
-            gradients += _gradients(*ends, stop_colors, allowed[owners[is_done]] / 2)
+            gradients += _gradients(starts, ends, stop_colors, allowed[owners[is_done]] / 2)
             done.append(pending.take(ready))
         pending = pending.divided(counts)
 

@@ -28,7 +28,9 @@ def linework(soup: Soup, faces: Shapes, tree: Tree, lens: Lens, style: Style) ->
 
     traits = soup.primitives.traits.copy()
     traits["corners"], traits["culled"] = 2, 0
-    indices = np.arange(0, 2 * len(ends), 2, dtype=np.int32)[:, None] + np.int32([0, 1, 1])
+    indices = np.arange(0, 2 * len(ends), 2, dtype=np.int32)[:, None] + np.array(
+        [0, 1, 1], np.int32
+    )
     lines = Primitives(ends.reshape(-1, 3), indices, parts, traits, soup.primitives.clip_planes)
     shapes = project(lines, lens)
     # Neighbours follow each other, which shortens a pen's way between its strokes.

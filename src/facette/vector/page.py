@@ -8,7 +8,12 @@ from typing import Any, NamedTuple
 from facette.errors import Error
 from facette.scene import checks
 from facette.scene.checks import Editable, Field, optional
-from facette.vector.drawing import Drawing, Layer
+from facette.vector.drawing import Drawing
+
+SEAM_WIDTHS = (16, 2)
+"""A viewer that anti-aliases each shape by itself lets what is behind show along shared edges, so
+that should be their own colours. Every outline is first stroked at these widths in pixels, inside
+the silhouette. The narrow stroke has the truer colours; the wide one is for a shrunken picture."""
 
 ALL_BUT_OPAQUE = 0.9999
 """An opacity that makes viewers put a group together first, and so blur its clip only once."""
@@ -81,16 +86,6 @@ class Page(Editable):
     def points_per_pixel(self, drawing: Drawing) -> float:
         width, _, unit = self.extent(drawing)
         return width * _POINTS_IN[unit] / drawing.size[0]
-
-
-def seam_widths(layer: Layer) -> tuple[float, ...]:
-    """The strokes, in pixels, to paint under the fills of a layer, inside its silhouette.
-
-    A viewer that anti-aliases each shape by itself lets what is behind show along shared edges, so
-    that should be their own colours. The narrow stroke has the truer colours, and the wide one
-    still spans a pixel when the picture is shrunk. Among small patches, narrow ones do that too.
-    """
-    return (16, 2) if layer.map.areas.max() > 16**2 else (3,)
 
 
 def decimal(value: float, places: int = 4) -> str:

@@ -117,7 +117,7 @@ class Paths:
         grid = self.rounded(step, filled)
         if not filled:
             grid = grid._with_dots_doubled()
-        suffixes = np.tile(np.int32([ord(" "), _packed(" l ")]), len(grid.points))
+        suffixes = np.tile(np.array([ord(" "), _packed(" l ")], np.int32), len(grid.points))
         suffixes[2 * grid.run_starts[:-1] + 1] = _packed(" m ")
         if filled:
             suffixes[2 * grid.run_starts[1:] - 1] = _packed(" l h")

@@ -9,10 +9,10 @@ from operator import itemgetter
 from typing import Any
 
 import numpy as np
-from pydyf import PDF, Array, Dictionary, Stream
+from pydyf import PDF, Array, Dictionary, Stream  # type: ignore[import-untyped]
 
 from facette.vector.drawing import FLAT, Drawing, Gradient, Layer, Picture, Strokes, dashes
-from facette.vector.page import ALL_BUT_OPAQUE, Page, decimal, seam_widths
+from facette.vector.page import ALL_BUT_OPAQUE, SEAM_WIDTHS, Page, decimal
 from facette.vector.paths import Paths
 from facette.vector.pictures import as_jpeg, is_opaque
 
@@ -77,9 +77,7 @@ class _Writer:
         if silhouette and len(rows) > 1:
             seams = [*self._by_object((id, self._seam(data, *paint)) for data, id, *paint in rows)]
             passes = [
-                each
-                for width in seam_widths(layer)
-                for each in (f"{self._length(width)} w", *seams)
+                each for width in SEAM_WIDTHS for each in (f"{self._length(width)} w", *seams)
             ]
             scale = self._scale * self._grid.unit
             back = (decimal(each / scale, 8) for each in (1, 0, 0, -1, 0, self._box[3]))

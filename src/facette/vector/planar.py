@@ -30,7 +30,7 @@ def welded(points: np.ndarray, cell: float = WELD) -> tuple[np.ndarray, np.ndarr
 
 
 def label_rows(*columns: np.ndarray, ordered: bool = True) -> tuple[np.ndarray, np.ndarray]:
-    """One row for each distinct row of 32-bit numbers, sorted if `ordered`, and each row's label."""
+    """One row for each distinct row of 32-bit numbers, sorted if `ordered`, and all labels."""
     rows = np.stack(columns, axis=1, dtype=np.int32, casting="unsafe")
     firsts, ids = distinct_rows(rows)
     if not ordered:

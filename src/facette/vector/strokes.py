@@ -88,7 +88,9 @@ class Marks(NamedTuple):
 
     def _as_dots(self) -> tuple[np.ndarray, Paths]:
         """Dots overlap, so they keep their order, and only neighbours in it share a shape."""
-        begins = np.diff(np.stack(self._pens(), dtype=int), prepend=-1).any(axis=0)
+        begins = (
+            np.count_nonzero(np.diff(np.stack(self._pens(), dtype=int), prepend=-1), axis=0) > 0
+        )
         shapes, ones = np.cumsum(begins) - 1, np.ones(len(begins), int)
         return np.flatnonzero(begins), Paths.of(self.ends[:, 0], ones, shapes, int(begins.sum()))
 

@@ -11,7 +11,7 @@ from operator import itemgetter
 import numpy as np
 
 from facette.vector.drawing import FLAT, Drawing, Gradient, Layer, Picture, Strokes, dashes
-from facette.vector.page import ALL_BUT_OPAQUE, Page, decimal, seam_widths
+from facette.vector.page import ALL_BUT_OPAQUE, SEAM_WIDTHS, Page, decimal
 from facette.vector.paths import Paths
 from facette.vector.pictures import data_url
 
@@ -88,7 +88,7 @@ class _Writer:
             yield f'<clipPath id="{name}-inside"><path d="{silhouette}"/></clipPath>'
             clip = f'clip-path="url(#{name}-inside)"'
             yield f'<g class="seams" {clip} opacity="{ALL_BUT_OPAQUE}" fill-opacity="0">'
-            for width in seam_widths(layer):
+            for width in SEAM_WIDTHS:
                 yield f'<use xlink:href="#{name}" stroke-width="{self._length(width)}"/>'
             yield "</g>"
         yield f'<g stroke-width="0"><g id="{name}">'

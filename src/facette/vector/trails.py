@@ -65,7 +65,7 @@ def _trails(tails: np.ndarray, heads: np.ndarray, labels: np.ndarray, two_way: b
     # NumPy sorts 16-bit numbers by radix, in linear time.
     keys = labels.astype(np.uint16) if labels.max(initial=0) < 1 << 16 else labels
     order = np.argsort(keys, kind="stable")
-    arrays = [
+    arrays: list[np.ndarray] = [
         tails[order].astype(np.int32),
         heads[order].astype(np.int32),
         np.zeros(count, np.uint8),
@@ -102,7 +102,7 @@ def _walk_all(
     return runs
 
 
-def _walk(graph: _Graph, edge: Int, vertices: Pointer) -> Int:
+def _walk(graph: _Graph, edge: Int | int, vertices: Pointer) -> Int:
     """Follow unused edges for as long as there is one, and return the number of vertices."""
     size, vertex = int_(0), graph.tails[edge]
     graph.is_odd[vertex] ^= graph.two_way

@@ -251,7 +251,7 @@ def _push(job: _Job, waiting: _List, piece: Polygon, at: Int | int, layer: Int |
         job.stack_overflowed = 1
 
 
-def _keep(visible: _List, piece: Polygon, position: Int, layer: Int) -> None:
+def _keep(visible: _List, piece: Polygon, position: Int | int, layer: Int) -> None:
     index = visible.pointer_to(_List.piece_count).atomic_add(1)
     first = visible.pointer_to(_List.corner_count).atomic_add(piece.size)
     _store(visible, index, first, piece, position, layer)
