@@ -1,5 +1,6 @@
 """A PNG encoder that needs no import of Pillow, tries no filters and also has 16-bit RGB."""
 
+import io
 import struct
 import zlib
 from typing import BinaryIO
@@ -36,6 +37,11 @@ def write_png(file: BinaryIO, pixels: np.ndarray) -> None:
             _write_chunk(file, b"IDAT", compressed)
     _write_chunk(file, b"IDAT", compressor.flush())
     _write_chunk(file, b"IEND", b"")
+
+
+def png_bytes(pixels: np.ndarray) -> bytes:
+    write_png(file := io.BytesIO(), pixels)
+    return file.getvalue()
 
 
 def _write_chunk(file: BinaryIO, kind: bytes, body: bytes) -> None:

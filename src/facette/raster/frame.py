@@ -2,16 +2,20 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from facette.errors import Error
 from facette.images.files import PathLike, check_destination
+from facette.images.png import png_bytes
 from facette.images.writing import IMAGE_EXTENSIONS, write_arrays, write_image
 from facette.raster import pictures
 from facette.raster.outputs import output_names
 from facette.scene.camera import Camera
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 FRAME_EXTENSIONS = (*IMAGE_EXTENSIONS, ".npz")
 
@@ -62,6 +66,24 @@ class Frame:
         """An output in a form to look at, as uint8 RGBA. By default, the colour or the first."""
         output = output or self.outputs[0]
         return pictures.viewable(output, self[output])
+
+    def to_pil(self, output: str | None = None) -> "Image":
+        """`picture(output)` as a PIL image."""
+        from PIL import Image
+
+        return Image.fromarray(self.picture(output).copy())
+
+    def show(self, output: str | None = None, *, style: str | None = None) -> None:
+        """Print `picture(output)` in the terminal.
+
+        `style` is "blocks", "blocks256", "kitty", "iterm" or "sixel"; by default, what suits it.
+        """
+        from facette.images import terminal
+
+        terminal.show(self.picture(output), style)
+
+    def _repr_png_(self) -> bytes:
+        return png_bytes(self.picture())
 
     def save(
         self,
