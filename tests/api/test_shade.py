@@ -102,6 +102,12 @@ def test_pictures_stand_upright_whatever_form_they_have(tmp_path):
     assert fc.shade(source, SIZE, textures={"iChannel2": picture}).color.tolist() == GRADIENT
 
 
+@pytest.mark.parametrize("shim", ["", "uniform float iGlobalTime;", "#define iGlobalTime (iTime)"])
+def test_old_shadertoy_names_work_with_or_without_a_shim(shim):
+    source = shim + "\n" + toy("texture2D(iChannel0, at).rgb * iGlobalTime")
+    assert pixel(source, time=0.5, textures={"iChannel0": [[100]]})[0] == 50
+
+
 def test_a_channel_takes_the_type_of_its_texture():
     cube = gl.Texture(np.arange(6, dtype=np.uint8).reshape(6, 1, 1), "nearest", target="cube")
     source = toy("texture(iChannel0, vec3(0, 0, 1)).rgb")
@@ -173,10 +179,12 @@ def test_a_uniform_may_change_its_type():
         (lambda f, u: None, {}, "must return"),
         ("\n\n" + toy("tint"), {}, "the shader, line 3: .*tint"),
         (toy("texture(iChannel1, at).rgb"), {}, "reads the texture iChannel1; pass textures="),
+        ("uniform vec3 tint;" + toy("tint"), {}, "reads the uniform tint; pass uniforms="),
         ("absent.frag", {}, "absent.frag: No such file"),
         (7, {}, "a function, GLSL text or a file, not int"),
         (gradient, {"size": (0, 4)}, "size"),
         (gradient, {"time": float("nan")}, "time"),
+        (gradient, {"time": 1e308}, "time"),
         (gradient, {"mouse": (1, 2, 3)}, "mouse"),
         (gradient, {"uniforms": {"time": 1}}, "'time' is built in"),
         (gradient, {"textures": {"a": np.zeros((2, 2, 7))}}, "the texture 'a'"),

@@ -205,7 +205,7 @@ def test_the_message_names_the_line_and_the_cause(function, message):
 
 def test_some_of_numpys_functions_work():
     def fragment(f, u):
-        across = np.cross(vec3(f.uv, 0), np.array([0, 0, 1.0]))
+        across = np.cross(vec3(f.uv, 0), np.array([0, 0, f.uv.x * 2]))
         return np.where(across < 0, np.dot(across, across), np.clip(across, 0, 0.2))
 
     assert fc.shade(fragment, (1, 1)).color[0, 0].tolist() == [51, 128, 0, 255]

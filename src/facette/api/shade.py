@@ -23,6 +23,7 @@ Fragment = Callable[[Any, Any], Any] | PathLike
 DEFAULT_SECONDS = 3.0
 
 _MAX_FILE_BYTES = 4_000_000
+_time, _duration = checks.number(-1e12, 1e12), checks.number(0, 1e12, strict=True)
 
 
 def shade(
@@ -49,7 +50,7 @@ def shade(
         textures: picture files, arrays, PIL images or Frames by name. They stand upright, with
             (0, 0) at the lower left. A `gl.Texture` is taken as it is.
     """
-    size, time = checks.image_size(size, "size"), checks.real(time, "time")
+    size, time = checks.image_size(size, "size"), _time(time, "time")
     mouse, fps = _mouse(mouse), frame_rate(fps, "fps")
     frame = round(time * fps) if frame is None else checks.whole_number(0)(frame, "frame")
     return _frame(draw_of(fragment, uniforms, textures), size, time, mouse, frame, fps)
@@ -71,10 +72,10 @@ def shade_animation(
 
     The other arguments are those of `shade`. The shader and its textures are read once, now.
     """
-    size, time = checks.image_size(size, "size"), checks.real(time, "time")
+    size, time = checks.image_size(size, "size"), _time(time, "time")
     mouse, fps = _mouse(mouse), frame_rate(fps, "fps")
     if frames is None:
-        seconds = DEFAULT_SECONDS if duration is None else checks.positive(duration, "duration")
+        seconds = DEFAULT_SECONDS if duration is None else _duration(duration, "duration")
         frames = max(1, round(seconds * fps))
     elif duration is not None:
         raise Error("give either duration or frames, not both")

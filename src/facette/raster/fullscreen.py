@@ -31,11 +31,17 @@ _STATE = gl.State()
 _MAX_PROGRAMS = 64
 
 _SHADERTOY_INPUTS = {
-    "iResolution": "vec3", "iTime": "float", "iGlobalTime": "float", "iTimeDelta": "float",
+    "iResolution": "vec3", "iTime": "float", "iTimeDelta": "float",
     "iFrame": "int", "iFrameRate": "float", "iMouse": "vec4", "iDate": "vec4",
     "iSampleRate": "float", "iChannelTime": "float[4]", "iChannelResolution": "vec3[4]",
 }  # fmt: skip
-_SHADERTOY_MACROS = {"HW_PERFORMANCE": "1", "texture2D": "texture", "textureCube": "texture"}
+_SHADERTOY_MACROS = {
+    "HW_PERFORMANCE": "1",
+    # Shaders from the time of WebGL 1 use these.
+    "iGlobalTime": "iTime",
+    "texture2D": "texture",
+    "textureCube": "texture",
+}
 _SHADERTOY_MAIN = """
 out vec4 facette_color;
 void main() {
@@ -82,13 +88,14 @@ def covering_draw(fragment: Callable[[Any, Any], Any] | Glsl, uniforms: Mapping[
     if isinstance(fragment, Glsl):
         textures = {name: each for name, each in uniforms.items() if isinstance(each, gl.Texture)}
         channels = tuple(textures[name].layout if name in textures else None for name in CHANNELS)
-        program, sampled = _glsl_program(fragment, channels)
-        for name in sorted(sampled - uniforms.keys()):
-            raise Error(
-                f"{fragment.name} reads the texture {name}; pass textures={{'{name}': picture}}, "
-                f"or --texture {name}=FILE to the command"
-            )
+        program, needs = _glsl_program(fragment, channels)
         uniforms = {**_resolutions(textures), **uniforms}
+        for name, kind in needs.items():
+            if name not in uniforms and name not in _LIVE:
+                raise Error(
+                    f"{fragment.name} reads the {kind} {name}; pass {kind}s={{'{name}': ...}}, "
+                    f"or --{kind} {name}=... to the command"
+                )
     else:
         program = _python_program(fragment, uniforms)
     return Draw(program, _COVERING_TRIANGLE, None, "triangles", uniforms, 1, _STATE)
@@ -142,8 +149,8 @@ def _as_color(result: Any) -> Vec4:
 
 
 @lru_cache(maxsize=_MAX_PROGRAMS)
-def _glsl_program(source: Glsl, channels: tuple[Any, ...]) -> tuple[gl.Program, set[str]]:
-    """The program, and the names of the textures that it reads."""
+def _glsl_program(source: Glsl, channels: tuple[Any, ...]) -> tuple[gl.Program, dict[Any, str]]:
+    """The program, and for each plain name that it reads, "texture" or "uniform"."""
     from facette import glsl
 
     text, code = source.text, _COMMENT.sub(" ", source.text)
@@ -151,8 +158,9 @@ def _glsl_program(source: Glsl, channels: tuple[Any, ...]) -> tuple[gl.Program, 
         prelude = _shadertoy_prelude(code, channels)
         text = glsl.surround(text, source.name, prelude, _SHADERTOY_MAIN, version=300)
     shader = glsl.trace(text, "fragment", source.name)
-    paths = [lookup.sampler.path for lookup in shader.attrs("texture")]
-    return _program(shader), {path[0] for path in paths if len(path) == 1}
+    kinds = {lookup.sampler.path: "texture" for lookup in shader.attrs("texture")}
+    kinds |= {uniform.path: "uniform" for uniform in shader.attrs("uniform")}
+    return _program(shader), {path[0]: kind for path, kind in kinds.items() if len(path) == 1}
 
 
 def _shadertoy_prelude(code: str, channels: tuple[Any, ...]) -> str:
@@ -162,10 +170,10 @@ def _shadertoy_prelude(code: str, channels: tuple[Any, ...]) -> str:
         for name, layout in zip(CHANNELS, channels, strict=True)
     }
     declared = set(re.findall(r"\w+", " ".join(re.findall(r"\buniform\b([^;]*)", code))))
-    return "\n".join([
-        *(f"#define {name} {meaning}" for name, meaning in _SHADERTOY_MACROS.items()),
-        *(f"uniform {type} {name};" for name, type in types.items() if name not in declared),
-    ])  # fmt: skip
+    defined = set(re.findall(r"\b(?:define|float|vec4)\s+(\w+)", code))
+    lines = [f"#define {a} {b}" for a, b in _SHADERTOY_MACROS.items() if a not in defined]
+    lines += [f"uniform {type} {name};" for name, type in types.items() if name not in declared]
+    return "\n".join(lines)
 
 
 def _resolutions(textures: Mapping[str, gl.Texture]) -> dict[str, Any]:
