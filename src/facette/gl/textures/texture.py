@@ -78,7 +78,8 @@ class Texture:
             () if target == "cube" else wraps,
             compare,
         )
-        self._lod_range = _lod_range(min_lod, max_lod)
+        self.lod_range = _lod_range(min_lod, max_lod)
+        self.srgb, self.has_given_mipmaps = bool(srgb), mipmaps is not None
         self._pyramid = self._build(base, mipmaps, swizzle, bool(srgb))
         self._describe()
 
@@ -92,6 +93,12 @@ class Texture:
     def levels(self) -> int:
         """How many mipmap levels there are, the full-size one included."""
         return len(self._pyramid.levels)
+
+    def texels(self, level: int = 0) -> np.ndarray:
+        """A level as it is stored, of shape (depth, height, width, channels). sRGB is decoded."""
+        view = self._pyramid.interior(level)
+        view.flags.writeable = False
+        return view
 
     def _build(self, base: Pixels, mipmaps: Any, swizzle: str, srgb: bool) -> Pyramid:
         target = self.layout.target
@@ -114,7 +121,7 @@ class Texture:
     def _describe(self) -> None:
         texels, levels = self._pyramid.texels, self._pyramid.levels
         addresses = jit.address_of(texels), jit.address_of(levels)
-        fields = *addresses, levels[0, :3], len(levels) - 1, *self._lod_range
+        fields = *addresses, levels[0, :3], len(levels) - 1, *self.lod_range
         self._descriptor = np.array(fields, Descriptor.dtype)
         self.address = jit.address_of(self._descriptor)
 
