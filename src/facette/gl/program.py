@@ -115,15 +115,15 @@ class Link:
         }
 
         shaders = (vertex, fragment)
-        self._samplers = list(dict.fromkeys(t.sampler for s in shaders for t in s.attrs("texture")))
+        self.samplers = list(dict.fromkeys(t.sampler for s in shaders for t in s.attrs("texture")))
         uniforms = [uniform for shader in shaders for uniform in shader.attrs("uniform")]
-        self._slots = {
+        self.slots = {
             uniform: Slot(uniform, is_exact=any(uniform in each.attrs("uniform") for each in exact))
             for uniform in sorted(uniforms, key=lambda uniform: uniform.path[0])
         }
         self._groups = [
-            SlotGroup(str(name), [self._slots[uniform] for uniform in group])
-            for name, group in groupby(self._slots, lambda uniform: uniform.path[0])
+            SlotGroup(str(name), [self.slots[uniform] for uniform in group])
+            for name, group in groupby(self.slots, lambda uniform: uniform.path[0])
         ]
 
     def pack(self, uniforms: Mapping[str, Any]) -> tuple[bytes, list[Texture]]:
@@ -131,17 +131,17 @@ class Link:
             if not hasattr(uniforms.get(name), "__len__") or len(uniforms[name]) != length:
                 raise Misfit(f"the uniform '{name}' has changed its length")
         parts, textures = pack_groups(self._groups, uniforms), []
-        for index, sampler in enumerate(self._samplers):
+        for index, sampler in enumerate(self.samplers):
             textures.append(find_texture(uniforms, sampler))
             parts.insert(index, ADDRESS.pack(textures[-1].address))
         return b"".join(parts), textures
 
     def bindings(self, shader: Shader, textures: list[Texture]) -> Bindings:
         """Where `pack` puts what one shader reads."""
-        sizes = [ADDRESS.size] * len(self._samplers) + [slot.size for slot in self._slots.values()]
+        sizes = [ADDRESS.size] * len(self.samplers) + [slot.size for slot in self.slots.values()]
         starts = accumulate(sizes, initial=self._first_offset)
-        offsets = dict(zip([*self._samplers, *self._slots], starts, strict=False))
-        variants = {s: each.variant for s, each in zip(self._samplers, textures, strict=True)}
+        offsets = dict(zip([*self.samplers, *self.slots], starts, strict=False))
+        variants = {s: each.variant for s, each in zip(self.samplers, textures, strict=True)}
         return Bindings(
             {uniform: offsets[uniform] for uniform in shader.attrs("uniform")},
             {t.sampler: (offsets[t.sampler], variants[t.sampler]) for t in shader.attrs("texture")},

@@ -39,7 +39,11 @@ def emit(shader: Shader, outputs: Mapping[str, str] | None = None) -> Emitted:
 
 
 def emit_program(
-    vertex: Shader, fragment: Shader, outputs: Mapping[str, str] | None = None, corners: int = 3
+    vertex: Shader,
+    fragment: Shader,
+    outputs: Mapping[str, str] | None = None,
+    corners: int = 3,
+    unindexed: bool = False,
 ) -> EmittedProgram:
     """Both stages as GLSL ES 3.00, without what neither needs.
 
@@ -47,10 +51,11 @@ def emit_program(
         outputs: the targets in order, each with its kind of number: "float", "int" or "uint".
             By default every output of the shader has a target of its own kind.
         corners: 3 to draw triangles, 2 for lines and 1 for points.
+        unindexed: sets the table's `needs_unindexed` even if the shaders could do without.
     """
     if (vertex.stage, fragment.stage) != ("vertex", "fragment"):
         raise ShaderError("a program is a vertex shader and then a fragment shader")
-    interface = Interface({"vertex": vertex, "fragment": fragment}, outputs, corners)
+    interface = Interface({"vertex": vertex, "fragment": fragment}, outputs, corners, unindexed)
     sources = _source(interface, "vertex"), _source(interface, "fragment")
     return EmittedProgram(*sources, interface.table)
 

@@ -56,9 +56,13 @@ class Interface:
     """The names that the stages of a program share. `shaders` have only what it needs."""
 
     def __init__(
-        self, shaders: Mapping[str, Shader], targets: Mapping[str, str] | None, corners: int
+        self,
+        shaders: Mapping[str, Shader],
+        targets: Mapping[str, str] | None,
+        corners: int,
+        unindexed: bool = False,
     ) -> None:
-        self.table, self.shaders = Table(), dict(shaders)
+        self.table, self.shaders = Table(needs_unindexed=unindexed), dict(shaders)
         self._names, self._corners = Names(), corners
         self._qualifiers: dict[Variable, set[str]] = {}  # of every varying
         self._stand_ins: dict[str, Variable] = {}
