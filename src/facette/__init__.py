@@ -7,11 +7,13 @@ from facette.errors import Error, FileError, ModelWarning, ShaderError
 
 if TYPE_CHECKING:
     from facette.api.describe import describe
-    from facette.api.export import draw, export
+    from facette.api.draw import draw
+    from facette.api.export import export
     from facette.api.load import load
     from facette.api.render import render
     from facette.api.series import Film, render_animation, render_sheet, render_turntable
     from facette.api.shade import shade, shade_animation
+    from facette.api.shards import shards, shatter
     from facette.geometry.polygons import Polygons
     from facette.jit import set_threads
     from facette.raster.frame import Frame
@@ -31,10 +33,12 @@ if TYPE_CHECKING:
     from facette.scene.material import PBR, BlinnPhong, Material, Unlit
     from facette.scene.mesh import Mesh
     from facette.scene.node import Node
+    from facette.scene.plane import Hatching, Plane
     from facette.scene.scene import Scene
     from facette.scene.skin import Skin
     from facette.scene.texture import Texture
     from facette.vector.drawing import Drawing
+    from facette.vector.shards.figure import Figure
 
 __all__ = [
     "PBR",
@@ -48,15 +52,18 @@ __all__ = [
     "Drawing",
     "Environment",
     "Error",
+    "Figure",
     "FileError",
     "Film",
     "Frame",
+    "Hatching",
     "Light",
     "Material",
     "Mesh",
     "ModelWarning",
     "MorphTarget",
     "Node",
+    "Plane",
     "PointLight",
     "Polygons",
     "Scene",
@@ -77,6 +84,8 @@ __all__ = [
     "shade",
     "shade_animation",
     "shapes",
+    "shards",
+    "shatter",
 ]
 
 # Each name is imported on first use, so that a program pays only for what it calls.
@@ -90,14 +99,17 @@ _HOMES = {
     "DirectionalLight": "facette.scene.light",
     "Drawing": "facette.vector.drawing",
     "Environment": "facette.scene.light",
+    "Figure": "facette.vector.shards.figure",
     "Film": "facette.api.series",
     "Frame": "facette.raster.frame",
+    "Hatching": "facette.scene.plane",
     "Light": "facette.scene.light",
     "Material": "facette.scene.material",
     "Mesh": "facette.scene.mesh",
     "MorphTarget": "facette.scene.attributes",
     "Node": "facette.scene.node",
     "PBR": "facette.scene.material",
+    "Plane": "facette.scene.plane",
     "PointLight": "facette.scene.light",
     "Polygons": "facette.geometry.polygons",
     "Scene": "facette.scene.scene",
@@ -106,7 +118,7 @@ _HOMES = {
     "Texture": "facette.scene.texture",
     "Unlit": "facette.scene.material",
     "describe": "facette.api.describe",
-    "draw": "facette.api.export",
+    "draw": "facette.api.draw",
     "export": "facette.api.export",
     "load": "facette.api.load",
     "render": "facette.api.render",
@@ -116,6 +128,8 @@ _HOMES = {
     "set_threads": "facette.jit",
     "shade": "facette.api.shade",
     "shade_animation": "facette.api.shade",
+    "shards": "facette.api.shards",
+    "shatter": "facette.api.shards",
 }
 
 if not TYPE_CHECKING:

@@ -72,7 +72,7 @@ def test_a_scene_is_prepared_once_and_shared_meshes_are_instanced():
     prepared = prepare(scene, ("color",))
     fc.render(scene, size=(8, 8), view="top")
     assert prepare(scene, ("color",)) is prepared
-    assert [draw.instances for draw in prepared.main_pass.draws] == [500]
+    assert [draw.instances for draw in prepared.passes[-1].draws] == [500]
 
 
 def test_other_meshes_colours_and_sizes_need_no_other_program():
@@ -86,7 +86,7 @@ def test_other_meshes_colours_and_sizes_need_no_other_program():
 def test_buffers_and_textures_go_with_their_scene():
     scene = fc.Scene(wall(material=fc.Unlit(texture=np.zeros((2, 2, 3), np.uint8))))
     shot(scene)
-    (draw,) = prepare(scene, ("color",)).main_pass.draws
+    (draw,) = prepare(scene, ("color",)).passes[-1].draws
     watched = [weakref.ref(draw.indices), weakref.ref(draw.uniforms["material"]["texture"])]
     del scene, draw
     gc.collect()

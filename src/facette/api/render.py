@@ -49,7 +49,5 @@ def render(
     posed = scene_of(scene).at(time, animation)
     camera = camera_of(posed, camera, size, framing)
     prepared = prepare(posed, outputs)
-    uniforms, mirrored = look(prepared, camera, size)
-    return Frame(
-        device.run(prepared.main_pass, uniforms, size, samples, backdrop, mirrored), camera
-    )
+    uniforms, mirrored = look(prepared, camera, size, time)
+    return Frame(device.run(prepared.passes, uniforms, size, samples, backdrop, mirrored), camera)

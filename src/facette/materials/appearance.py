@@ -24,6 +24,15 @@ def material_of(mesh: Mesh) -> Material:
     return _PLAIN_SURFACE if mesh.kind == "triangles" else _PLAIN_LINES
 
 
+def sides_of(mesh: Mesh) -> list[tuple[Material, str | None]]:
+    """The materials that show, each with the side on which it does not: "front", "back" or None."""
+    front, back = material_of(mesh), mesh.back_material
+    if back is None or mesh.kind != "triangles":
+        return [(front, front.cull)]
+    sides: list[tuple[Material, str | None]] = [(front, "back"), (back, "front")]
+    return [(material, cull) for material, cull in sides if material.cull in (None, cull)]
+
+
 def plain_color(mesh: Mesh, material: Material) -> np.ndarray:
     """The product of the material's and the mesh's own colour, as linear RGBA."""
     red, green, blue, alpha = (1.0,) * 4 if mesh.color is None else mesh.color.linear

@@ -13,8 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from facette.materials.precision import from_eye, split
 from facette.scene.light import DirectionalLight, PointLight, SpotLight
-from facette.shader import Float, Int, Vec3, Vec4, clamp, dot, inversesqrt, max_
+from facette.shader import Float, Int, Vec3, Vec4, clamp, dot, inversesqrt, max_, where
 
 Lamp = DirectionalLight | PointLight | SpotLight
 
@@ -38,10 +39,10 @@ class Lamps:
                 self._place[row] = (*lamp.position, 1)
                 self._power[row, 3] = max(lamp.range, 1e-15) ** -2 if lamp.range else 0
 
-    def uniforms(self, eye: np.ndarray) -> dict[str, Any]:
-        place = self._place.copy()
-        place[:, :3] -= eye * place[:, 3:]
-        return {"count": self._count, "place": place, "power": self._power, "cone": self._cone}
+    def uniforms(self) -> dict[str, Any]:
+        place, fine = split(self._place)
+        rows = {"place": place, "place_fine": fine, "power": self._power, "cone": self._cone}
+        return {"count": self._count, **rows}
 
 
 def _cone(spot: SpotLight) -> np.ndarray:
@@ -49,10 +50,11 @@ def _cone(spot: SpotLight) -> np.ndarray:
     return np.append(spot.direction, -outer) / max(inner - outer, 1e-4)
 
 
-def arriving(lamps: Any, index: Int | int, position: Vec3) -> tuple[Vec3, Vec3]:
+def arriving(lamps: Any, index: Int | int, view: Any, position: Vec3) -> tuple[Vec3, Vec3]:
     """The direction to a lamp, and its illuminance on a surface that faces it."""
     place, power = lamps.place[index], lamps.power[index]
-    offset = place.xyz - position * place.w
+    source = where(place.w > 0, from_eye(place.xyz, lamps.place_fine[index].xyz, view), place.xyz)
+    offset = source - position * place.w
     distance_squared = max_(dot(offset, offset), 1e-30)
     to_light = offset * inversesqrt(distance_squared)
     falloff = distance_falloff(distance_squared, power.w) * cone_falloff(

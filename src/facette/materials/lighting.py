@@ -32,28 +32,23 @@ class Lighting:
         self, lights: Sequence[Light], environment: Environment | None, up: np.ndarray
     ) -> None:
         punctual = [light for light in lights if isinstance(light, Lamp)]
-        self._lamps = Lamps(punctual) if punctual else None
-        self._follows_camera = not lights and environment is None
 
         ambient = np.zeros(3)
         for light in lights:
             if isinstance(light, AmbientLight):
                 ambient += np.multiply(light.color.linear[:3], light.intensity)
-        self._uniforms: dict[str, Any] = {"ambient": ambient}
+        uniforms: dict[str, Any] = {"ambient": ambient}
+        if punctual:
+            uniforms["lamps"] = Lamps(punctual).uniforms()
 
-        name = "studio" if self._follows_camera else None
+        name = None
         if environment is not None:
-            name, self._uniforms["environment"] = _placed(environment, up)
+            name, uniforms["environment"] = _placed(environment, up)
+        elif not lights:
+            name, uniforms["environment"] = "studio", studio.uniforms(None, 1.0)
         self.kind = LightingKind(name, bool(punctual))
-
-    def uniforms(self, eye: np.ndarray, view_from_world: np.ndarray) -> dict[str, Any]:
-        """For a camera at `eye` with the given 3x3 rotation."""
-        uniforms = dict(self._uniforms)
-        if self._follows_camera:
-            uniforms["environment"] = studio.uniforms(view_from_world, 1.0)
-        if self._lamps is not None:
-            uniforms["lamps"] = self._lamps.uniforms(eye)
-        return uniforms
+        self.uniforms = gl.UniformBlock(uniforms)
+        """The `lights` block, which serves any camera."""
 
 
 def _placed(environment: Environment, up: np.ndarray) -> tuple[str, dict[str, Any]]:
@@ -67,10 +62,17 @@ def _placed(environment: Environment, up: np.ndarray) -> tuple[str, dict[str, An
 
 
 class Lights:
-    """The light that reaches one point of a surface, inside a fragment shader."""
+    """The light that reaches one point of a surface, inside a fragment shader.
 
-    def __init__(self, kind: LightingKind, uniforms: Any, position: Vec3) -> None:
-        self._kind, self._uniforms, self._position = kind, uniforms, position
+    It reads `u.lights`, and the `eye_coarse`, `eye_fine` and `view_from_world` of `u.view`.
+    """
+
+    def __init__(self, kind: LightingKind, u: Any, position: Vec3) -> None:
+        self._kind, self._uniforms, self._view, self._position = kind, u.lights, u.view, position
+        if kind.environment == "studio":
+            self._environment = studio.placed(u.lights.environment, u.view)
+        elif kind.environment is not None:
+            self._environment = u.lights.environment
 
     def diffuse(self, normal: Vec3) -> Vec3:
         """The light from the surroundings that a white matt surface sends back."""
@@ -78,7 +80,7 @@ class Lights:
         if self._kind.environment is None:
             return light
         environment = _ENVIRONMENTS[self._kind.environment]
-        return light + environment.diffuse_light(self._uniforms.environment, normal)
+        return light + environment.diffuse_light(self._environment, normal)
 
     def specular(self, normal: Vec3, to_eye: Vec3, roughness: Float) -> Vec3:
         """The light from the surroundings that a white metal sends to the eye."""
@@ -87,14 +89,16 @@ class Lights:
             return light
         environment = _ENVIRONMENTS[self._kind.environment]
         direction = dominant_direction(normal, to_eye, roughness)
-        return light + environment.specular_light(self._uniforms.environment, direction, roughness)
+        return light + environment.specular_light(self._environment, direction, roughness)
 
     def direct(self, normal: Vec3, brdf: Callable[[Vec3], Vec3]) -> Vec3:
         """The light from all lamps that is reflected by `brdf(to_light)`."""
         total = vec3(0)
         if self._kind.has_lamps:
             for index in range(self._uniforms.lamps.count):
-                to_light, illuminance = lamps.arriving(self._uniforms.lamps, index, self._position)
+                to_light, illuminance = lamps.arriving(
+                    self._uniforms.lamps, index, self._view, self._position
+                )
                 total += brdf(to_light) * illuminance * max_(dot(normal, to_light), 0)
         return total
 

@@ -4,12 +4,12 @@ It is a formula and not a picture, so it needs no prefiltering and no texture lo
 colourless, so that one number serves all three channels.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from facette.geometry.transforms import normalized
-from facette.shader import Float, Vec3, dot, max_
+from facette.shader import Float, Value, Vec3, dot, max_, where
 
 # Where the key, fill and top lights are, and then the zenith. X is right, Y up and Z the front.
 # No face of a box in the three-quarter view mirrors one of them, which would wash out its colour.
@@ -28,8 +28,22 @@ _SPILL = 0.16
 _SOFTBOX_SIZE = 0.18  # 1 - cos(35 degrees), where its light ends
 
 
-def uniforms(studio_from_world: np.ndarray, intensity: float) -> dict[str, Any]:
-    return {"axes": _AXES @ studio_from_world, "intensity": intensity}
+class Placed(NamedTuple):
+    axes: Value
+    intensity: Float
+
+
+def uniforms(studio_from_world: np.ndarray | None, intensity: float) -> dict[str, Any]:
+    """With no rotation of its own, the studio follows the camera."""
+    follows_camera = studio_from_world is None
+    axes = _AXES if studio_from_world is None else _AXES @ studio_from_world
+    return {"axes": axes, "follows_camera": follows_camera, "intensity": intensity}
+
+
+def placed(studio: Any, view: Any) -> Placed:
+    """The studio along the world's axes."""
+    axes = where(studio.follows_camera, studio.axes @ view.view_from_world, studio.axes)
+    return Placed(axes, studio.intensity)
 
 
 def diffuse_light(studio: Any, normal: Vec3) -> Float:

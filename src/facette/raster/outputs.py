@@ -2,25 +2,30 @@
 
 import math
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
+from facette import gl
 from facette.errors import Error
+from facette.raster.passes import Target
 
 
-class Output(NamedTuple):
-    format: str
-    background: Any
+def _data(format: str, background: Any) -> Target:
+    return Target(gl.Output(format, centre=True), background)
 
 
 OUTPUTS = {
-    "color": Output("rgba8", (0.0, 0.0, 0.0, 0.0)),
-    "depth": Output("r32f", math.inf),
-    "normal": Output("rgb32f", (0.0, 0.0, 0.0)),
-    "object_id": Output("r32i", -1),
-    "face_id": Output("r32i", -1),
-    "triangle_id": Output("r32i", -1),
-    "barycentric": Output("rgb32f", (0.0, 0.0, 0.0)),
+    "color": Target(gl.Output("rgba8", straight_alpha=True), None),
+    "depth": _data("r32f", math.inf),
+    "normal": _data("rgb32f", (0.0, 0.0, 0.0)),
+    "object_id": _data("r32i", -1),
+    "face_id": _data("r32i", -1),
+    "triangle_id": _data("r32i", -1),
+    "barycentric": _data("rgb32f", (0.0, 0.0, 0.0)),
 }
+
+
+def targets_for(outputs: tuple[str, ...]) -> dict[str, Target]:
+    return {name: OUTPUTS[name] for name in outputs}
 
 
 def output_names(asked: str | Iterable[str]) -> tuple[str, ...]:

@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from facette import gl
 from facette.materials import maps
-from facette.materials.appearance import material_of, plain_color, usable_textures
+from facette.materials.appearance import plain_color, sides_of, usable_textures
 from facette.materials.lighting import LightingKind
 from facette.materials.models import UNLIT, model_of
+from facette.raster.batches import Batch
 from facette.raster.buffers import Buffers, centre
+from facette.raster.clipping import cut_uniforms
 from facette.raster.deformation import pose_uniforms
 from facette.raster.passes import Draw
 from facette.raster.shaders import Variant, program
 from facette.scene.checks import Editable
+from facette.scene.material import Material
 from facette.scene.mesh import Mesh
-from facette.scene.skin import Deformation
 
 _LINE_WIDTH = 1.5
+_LOOKS = frozenset(vars(Mesh)) - {"clip_planes", "name"}
 
 
 class Needs(NamedTuple):
@@ -32,10 +33,11 @@ class Needs(NamedTuple):
 
 
 class Part:
-    """A draw of a mesh that lacks only its placements and its pose."""
+    """A draw of a mesh in one material, which lacks only what a `Batch` adds."""
 
-    def __init__(self, mesh: Mesh, needs: Needs, skinned: bool) -> None:
-        material = material_of(mesh)
+    def __init__(
+        self, mesh: Mesh, material: Material, cull: str | None, needs: Needs, skinned: bool
+    ) -> None:
         model = model_of(material)
         normals = _source_of_normals(mesh, skinned)
         if needs.lighting is None or normals is None:
@@ -60,7 +62,7 @@ class Part:
             surface=model.surface,
             maps=layout,
             lighting=needs.lighting if model.lit else None,
-            alpha_mode=mesh.alpha_mode,
+            alpha_mode=mesh.alpha_mode_with(material),
             mode=mesh.kind,
             normals=normals,
             tangents=bumps is not None,
@@ -70,44 +72,56 @@ class Part:
             morphed=bool(mesh.morph_targets),
             joint_sets=sum(name.startswith("joints") for name in self._attributes),
         )
-        self._program, self._cull, self.centre = program(self.variant), material.cull, centre(mesh)
-        # A skin's joints carry the centre along, and otherwise the placement does.
-        self.placed_centre = None if skinned or not self.centre.any() else self.centre
+        self.material, self._cull = material, cull
 
         held = (getattr(material, slot) for slot in model.slots)
         self.sources: list[Editable] = [material, *filter(None, held)]
         """What this was made from, besides the mesh."""
         self._edits = count_edits(self.sources)
-        self._last: tuple[bytes, Draw | None] = (b"", None)
+        self._last: dict[bool, tuple[Any, Draw]] = {}
 
     @classmethod
-    def of(cls, mesh: Mesh, needs: Needs, skinned: bool) -> "Part":
-        """The part that the mesh keeps, unless something in it has changed."""
-        kept: dict[Any, Part] = mesh.cached("parts", dict, depends=vars(Mesh).keys())
-        part = kept.get((needs, skinned))
-        if part is None or part._edits != count_edits(part.sources):
-            part = kept[needs, skinned] = cls(mesh, needs, skinned)
-        return part
+    def sides_of(cls, batch: Batch, needs: Needs) -> list["Part"]:
+        """The parts that a batch's mesh keeps, unless something in them has changed."""
+        mesh, skinned, parts = batch.mesh, batch.skinned, []
+        kept: dict[Any, Part] = mesh.cached("parts", dict, depends=_LOOKS)
+        for material, cull in sides_of(mesh):
+            part = kept.get((needs, skinned, cull))
+            if part is None or part.material is not material or part._is_stale():
+                part = kept[needs, skinned, cull] = cls(mesh, material, cull, needs, skinned)
+            parts.append(part)
+        return parts
 
-    def draw(self, placements: np.ndarray, mirrored: bool, pose: Deformation | None) -> Draw:
+    def draw(self, batch: Batch, reflected: bool = False) -> Draw:
         # When one object of many has moved, the others keep their draws.
-        key, (last_key, last_draw) = placements.tobytes(), self._last
-        if last_draw is not None and pose is None and key == last_key:
-            return last_draw
-        uniforms: dict[str, Any] = self._uniforms
-        if pose is not None:
-            uniforms = {**uniforms, "pose": pose_uniforms(pose, self.centre)}
+        key, last = (batch.placements.tobytes(), batch.planes), self._last.get(reflected)
+        if last is not None and batch.pose is None and key == last[0]:
+            return last[1]
+        variant = self.variant
+        if batch.planes or reflected:
+            variant = variant._replace(planes=len(batch.planes), reflected=reflected)
         draw = Draw(
-            self._program,
-            {**self._attributes, "placement": gl.Buffer(placements, divisor=1)},
+            program(variant),
+            {**self._attributes, "placement": gl.Buffer(batch.placements, divisor=1)},
             self._indices,
-            self.variant.mode,
-            uniforms,
-            len(placements),
-            _state(self._cull, mirrored, self.variant.alpha_mode == "blend"),
+            variant.mode,
+            self._uniforms | batch_uniforms(batch),
+            len(batch.ids),
+            _state(self._cull, batch.mirrored != reflected, variant.alpha_mode == "blend"),
         )
-        self._last = key, draw
+        self._last[reflected] = key, draw
         return draw
+
+    def _is_stale(self) -> bool:
+        return self._edits != count_edits(self.sources)
+
+
+def batch_uniforms(batch: Batch) -> dict[str, Any]:
+    """The `pose` and the `cut` that a vertex shader needs for these objects."""
+    uniforms: dict[str, Any] = {"cut": cut_uniforms(batch.planes)} if batch.planes else {}
+    if batch.pose is not None:
+        uniforms["pose"] = pose_uniforms(batch.pose, centre(batch.mesh))
+    return uniforms
 
 
 def count_edits(things: Sequence[Editable]) -> int:

@@ -1,13 +1,21 @@
-"""The work of a frame as plain data, which any device can carry out."""
+"""The work of a frame as plain data, which any device can carry out.
 
+A prepared scene is a list of passes, of which the last is the frame. All that changes while a user
+looks around reaches them through the uniforms of `view.look`.
+"""
+
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from facette import gl
 
 
 class Draw(NamedTuple):
-    """The arguments of `gl.Framebuffer.draw`, less the uniforms that the camera decides."""
+    """The arguments of `gl.Framebuffer.draw`, less the uniforms of its pass and of the view."""
 
     program: gl.Program
     attributes: Mapping[str, gl.Buffer]
@@ -18,8 +26,52 @@ class Draw(NamedTuple):
     state: gl.State
 
 
-class Pass(NamedTuple):
-    """Draws into one target. Depth is reversed: it starts at 0, and nearer is greater."""
+class Target(NamedTuple):
+    """One picture that a pass draws."""
 
-    outputs: tuple[str, ...]
+    output: gl.Output
+    clear: Any
+    """What it starts as. None is the frame's background colour, premultiplied."""
+
+
+class Rendered(NamedTuple):
+    """As a top-level uniform of a pass or a draw, it stands for what an earlier pass drew.
+
+    That is a texture with its bottom row at t = 0, clamped, and with no mipmaps.
+    """
+
+    source: str
+    """The name of the pass."""
+    target: str
+    """The name of one of its targets, or "depth" for its depth buffer if there is none such."""
+    filter: str = "nearest"
+    compare: str | None = None
+
+
+class Pass(NamedTuple):
+    """Draws into targets of its own. Depth is reversed: it starts at 0, and nearer is greater."""
+
+    name: str
+    targets: Mapping[str, Target]
     draws: Sequence[Draw]
+    uniforms: Mapping[str, Any] = MappingProxyType({})
+    """For all of its draws."""
+    size: tuple[int, int] | float = 1.0
+    """Pixels, or for a pass that looks through the camera, a factor of the frame's size."""
+    multisampled: bool = False
+    """Whether it has the frame's number of samples, and not just one."""
+
+    @property
+    def follows_camera(self) -> bool:
+        return not isinstance(self.size, tuple)
+
+    def size_in(self, frame: tuple[int, int]) -> tuple[int, int]:
+        if isinstance(self.size, tuple):
+            return self.size
+        return math.ceil(frame[0] * self.size), math.ceil(frame[1] * self.size)
+
+
+@cache
+def inside_out(state: gl.State) -> gl.State:
+    """The state for a draw that is seen in a mirror, which reverses the winding of every face."""
+    return replace(state, front_face="cw" if state.front_face == "ccw" else "ccw")

@@ -1,8 +1,7 @@
 """Where objects are, precisely enough for map coordinates and with no mention of the camera.
 
-A position in the world is the sum of two float32. The shader subtracts the eye from each part
-before it adds them (Cozzi and Ring 2011, "3D Engine Design for Virtual Globes"). All that it needs
-to know of an object is one mat4 per instance:
+A position in the world is the sum of two float32, as in `materials.precision`. All that a shader
+needs to know of an object is one mat4 per instance:
 
     | linear part of the transform, 3x3 | origin, coarse |
     | origin, fine                      | object id      |
@@ -12,14 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from facette.materials.precision import from_eye, split
 from facette.shader import Float, Mat3, Mat4, Vec3, cross, dot, mat3, normalize, vec3, where
-
-
-def split(precise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """float64 as the nearest float32, and what that leaves."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        coarse = precise.astype(np.float32)
-        return coarse, (precise - coarse).astype(np.float32)
 
 
 def pack(world_from_model: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -43,8 +36,7 @@ class Transform(NamedTuple):
     @classmethod
     def to_camera(cls, placement: Mat4, view: Any) -> "Transform":
         """From the stored vertices to the world's axes with the eye at the origin."""
-        origin = (placement[:3, 3] - view.eye_coarse) + (placement[3, :3] - view.eye_fine)
-        return cls(placement[:3, :3], origin)
+        return cls(placement[:3, :3], from_eye(placement[:3, 3], placement[3, :3], view))
 
     def after(self, first: "Transform") -> "Transform":
         return Transform(self.linear @ first.linear, self.point(first.offset))

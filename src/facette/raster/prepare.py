@@ -1,6 +1,5 @@
-"""A scene as passes, which serve any camera and any size."""
+"""A scene as passes, which serve any camera, any size and any place of the clip planes."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -8,15 +7,12 @@ import numpy as np
 
 from facette.geometry.measures import bounding_box
 from facette.materials.lighting import Lighting
-from facette.raster import placement
+from facette.raster.batches import batches_of
+from facette.raster.outputs import targets_for
 from facette.raster.parts import Needs, Part, count_edits
 from facette.raster.passes import Draw, Pass
 from facette.scene.checks import Editable
-from facette.scene.layout import Objects
 from facette.scene.scene import Scene
-
-# Opaque draws come first, so that what they hide is never shaded.
-_ORDER = {"opaque": 0, "mask": 1, "blend": 2}
 
 _prepared: "WeakKeyDictionary[Scene, dict[tuple[str, ...], PreparedScene]]" = WeakKeyDictionary()
 
@@ -31,59 +27,54 @@ def prepare(scene: Scene, outputs: tuple[str, ...]) -> "PreparedScene":
 
 
 class PreparedScene:
-    """A scene's pass and lighting, as they stood when this was made."""
+    """A scene's passes, as it stood when this was made.
+
+    Attributes:
+        passes: in order. The last is the frame.
+        planes: the clip planes, in the order of the `planes` block. They may still be moved.
+    """
 
     def __init__(self, scene: Scene, outputs: tuple[str, ...]) -> None:
-        self._objects, self._version = scene.objects, scene.version
+        self.objects, self._version = scene.objects, scene.version
+        self.batches, self.planes = batches_of(self.objects)
         self.lighting = Lighting(scene.lights, scene.environment, scene.up)
-        lit = self.lighting.kind if "color" in outputs else None
-        groups = list(_groups(self._objects, Needs(lit, "normal" in outputs, "face_id" in outputs)))
-        groups.sort(key=lambda group: _ORDER[group[0].variant.alpha_mode])
-        self.main_pass = Pass(outputs, list(_draws(self._objects, groups)))
+        self.passes: list[Pass] = []
+        self.sources: list[Editable | None] = [scene.environment, *self.objects.meshes]
+        self.sources += [node.light for node in scene.layout.nodes]
 
-        sources: list[Editable | None] = [scene.environment, *self._objects.meshes]
-        sources += [node.light for node in scene.layout.nodes]
-        sources += [source for part, _ in groups for source in part.sources]
-        self._sources: list[Editable] = list(filter(None, dict.fromkeys(sources)))
-        self._edits = count_edits(self._sources)
+        self.add_picture("frame", outputs)
+
+        self._watched: list[Editable] = list(filter(None, dict.fromkeys(self.sources)))
+        self._edits = count_edits(self._watched)
+
+    def add_picture(self, name: str, outputs: tuple[str, ...]) -> None:
+        """Append a pass that shows the whole scene through the camera, after any that it needs."""
+        has_color = "color" in outputs
+        lit = self.lighting.kind if has_color else None
+        draws = self._draws(Needs(lit, "normal" in outputs, "face_id" in outputs))
+        uniforms = {"lights": self.lighting.uniforms}
+        self.passes.append(Pass(name, targets_for(outputs), draws, uniforms, 1.0, has_color))
+
+    def _draws(self, needs: Needs, reflected: bool = False) -> list[Draw]:
+        # Opaque draws come first, so that what they hide is never shaded.
+        layers: dict[str, list[Draw]] = {"opaque": [], "mask": [], "blend": []}
+        for batch in self.batches:
+            self.sources += batch.mesh.material, batch.mesh.back_material
+            for part in Part.sides_of(batch, needs):
+                layers[part.variant.alpha_mode].append(part.draw(batch, reflected))
+                self.sources += part.sources
+        return [draw for layer in layers.values() for draw in layer]
 
     def still_shows(self, scene: Scene) -> bool:
         return (
-            scene.objects is self._objects
+            scene.objects is self.objects
             and scene.version == self._version
-            and count_edits(self._sources) == self._edits
+            and count_edits(self._watched) == self._edits
         )
 
     @cached_property
     def box(self) -> np.ndarray:
         """The lowest and highest corner of a box around everything."""
-        corners = self._objects.corners().reshape(-1, 3)
+        corners = self.objects.corners().reshape(-1, 3)
         box = bounding_box(corners[np.isfinite(corners).all(axis=1)])
         return np.zeros((2, 3)) if box is None else box
-
-
-def _groups(objects: Objects, needs: Needs) -> Iterator[tuple[Part, list[int]]]:
-    """The objects that can be instances of one draw. One that has a pose stands alone."""
-    for mesh, ids in objects.ids_by_mesh().items():
-        if not mesh.face_count:
-            continue
-        if mesh.joints is None and not mesh.morph_targets:
-            yield Part.of(mesh, needs, skinned=False), ids
-        else:
-            for index in ids:
-                yield Part.of(mesh, needs, skinned=index in objects.model_from_bind), [index]
-
-
-def _draws(objects: Objects, groups: list[tuple[Part, list[int]]]) -> Iterator[Draw]:
-    centres = np.zeros((len(objects), 3))
-    for part, ids in groups:
-        if part.placed_centre is not None:
-            centres[ids] = part.placed_centre
-    placements = placement.pack(objects.world_from_model, centres)
-    with np.errstate(all="ignore"):
-        is_mirrored = (np.linalg.det(objects.world_from_model[:, :3, :3]) < 0).tolist()
-    for part, ids in groups:
-        pose = objects.deformation(ids[0])
-        for mirrored in (False, True):
-            if alike := [index for index in ids if is_mirrored[index] == mirrored]:
-                yield part.draw(placements.take(alike, axis=0), mirrored, pose)

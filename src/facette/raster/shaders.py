@@ -12,6 +12,7 @@ from facette.materials.models import Point
 from facette.raster.deformation import morph, skin
 from facette.raster.placement import Transform
 from facette.raster.tables import look_up
+from facette.raster.viewpoint import Viewpoint, clip_varyings
 from facette.shader import (
     Float,
     Int,
@@ -48,6 +49,10 @@ class Variant(NamedTuple):
     face_colors: bool
     morphed: bool = False
     joint_sets: int = 0
+    planes: int = 0
+    """How many clip planes cut it."""
+    reflected: bool = False
+    """Whether it is seen in the mirror `u.mirror`."""
 
 
 @cache
@@ -75,18 +80,19 @@ def vertex(variant: Variant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
         varyings["color"] = centroid(v.color)
     if variant.mode == "points":
         varyings["point_size"] = u.view.point_size
-    return u.view.clip_from_world @ vec4(position, 1), varyings
+    varyings |= clip_varyings(u, position, variant.planes, variant.reflected)
+    return Viewpoint.of(u, variant.reflected).clip_from_world @ vec4(position, 1), varyings
 
 
 def fragment(variant: Variant, f: Any, u: Any) -> dict[str, Any]:
-    to_eye = normalize(u.view.eye.xyz - f.position * u.view.eye.w)
+    to_eye = Viewpoint.of(u, variant.reflected).direction_from(f.position)
     normal, side = facing_normal(variant, f, to_eye)
 
     # On the back, the whole tangent frame is turned round.
     tangent = f.tangent * side if variant.tangents else None
     uvs = [f[f"uv{number}"] for number in range(variant.uv_sets)]
     point = Point(to_eye, normal, tangent, tint(variant, f, u), Maps(variant.maps, u.material, uvs))
-    lights = variant.lighting and Lights(variant.lighting, u.lights, f.position)
+    lights = variant.lighting and Lights(variant.lighting, u, f.position)
     color = variant.surface(point, u.material, lights)  # type: ignore[arg-type]
 
     if variant.alpha_mode == "mask" and color.a < u.mesh.alpha_cutoff:

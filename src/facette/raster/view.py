@@ -1,4 +1,4 @@
-"""The uniforms through which a camera enters the passes.
+"""The uniforms through which a camera, the clip planes and time enter the passes.
 
 Depth is reversed and in floating point, so its precision is relative to the distance and owes
 nothing to a near or far plane (Upchurch and Desbrun 2012, "Tightening the Precision of Perspective
@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facette.gl import UniformBlock
-from facette.raster.placement import split
+from facette.materials.precision import split
+from facette.raster.clipping import plane_uniforms
 from facette.raster.prepare import PreparedScene
 from facette.scene.camera import Camera, Size
 
@@ -24,7 +25,7 @@ class View(NamedTuple):
     """Whether the camera's pose is a reflection, which reverses the winding of every triangle."""
 
 
-def look(prepared: PreparedScene, camera: Camera, size: Size) -> View:
+def look(prepared: PreparedScene, camera: Camera, size: Size, time: float = 0.0) -> View:
     axes, eye = camera.view_from_world[:3, :3], camera.eye
     forward = -axes[2]
 
@@ -40,12 +41,14 @@ def look(prepared: PreparedScene, camera: Camera, size: Size) -> View:
         "eye_fine": fine,
         "eye": np.array([*axes[2], 0.0] if camera.orthographic else [0.0, 0.0, 0.0, 1.0]),
         "forward": forward,
+        "view_from_world": axes,
+        "size": np.array(size, float),
         "point_size": float(max(2, round(min(size) / 200))),
     }
-    lights = prepared.lighting.uniforms(eye, axes)
-    return View(
-        {"view": UniformBlock(view), "lights": UniformBlock(lights)}, bool(np.linalg.det(axes) < 0)
-    )
+    uniforms = {"view": UniformBlock(view), "time": float(time)}
+    if prepared.planes:
+        uniforms["planes"] = plane_uniforms(prepared.planes, eye)
+    return View(uniforms, bool(np.linalg.det(axes) < 0))
 
 
 def _planes(

@@ -14,6 +14,7 @@ from facette.geometry.transforms import accumulate
 from facette.scene.checks import frozen
 from facette.scene.mesh import Mesh
 from facette.scene.node import Node
+from facette.scene.plane import MAX_CLIP_PLANES, Plane
 from facette.scene.skin import Deformation
 
 MAX_PLACEMENTS = 10_000_000
@@ -103,6 +104,8 @@ class Objects(Sequence[SceneObject]):
     nodes: list[Node]
     model_from_bind: dict[int, np.ndarray]
     """The joint matrices of the objects that are skinned."""
+    node_planes: dict[int, tuple[Plane, ...]]
+    """The clip planes that objects get from their nodes and from the nodes above those."""
 
     @classmethod
     def of(cls, layout: Layout) -> "Objects":
@@ -130,7 +133,9 @@ class Objects(Sequence[SceneObject]):
         for place, world_from_skin, joint_matrices in _bound_skins(layout, list(skinned)):
             world_from_model[skinned[place]] = world_from_skin
             model_from_bind |= dict.fromkeys(skinned[place], joint_matrices)
-        return cls(meshes, frozen(world_from_model), nodes, model_from_bind)
+        return cls(
+            meshes, frozen(world_from_model), nodes, model_from_bind, _planes(layout, places)
+        )
 
     def __len__(self) -> int:
         return len(self.meshes)
@@ -146,6 +151,17 @@ class Objects(Sequence[SceneObject]):
     def ids_by_mesh(self) -> dict[Mesh, list[int]]:
         """The objects that show each distinct mesh."""
         return _ids_by_mesh(self.meshes)
+
+    def planes(self, index: int) -> tuple[Plane, ...]:
+        """All the clip planes that cut an object: the scene's, its nodes' and its mesh's."""
+        planes = self.node_planes.get(index, ()) + self.meshes[index].clip_planes
+        planes = tuple(dict.fromkeys(planes)) if planes else ()
+        if len(planes) > MAX_CLIP_PLANES:
+            raise Error(
+                f"{self.meshes[index]!r} is cut by {len(planes)} clip planes, counting those of "
+                f"its nodes and the scene; the limit is {MAX_CLIP_PLANES}"
+            )
+        return planes
 
     def deformation(self, index: int) -> Deformation | None:
         """How an object's mesh is morphed and skinned, or None if it is neither."""
@@ -223,6 +239,16 @@ def _ids_by_mesh(meshes: list[Mesh]) -> dict[Mesh, list[int]]:
     for index, mesh in enumerate(meshes):
         ids.setdefault(mesh, []).append(index)
     return ids
+
+
+def _planes(layout: Layout, places: list[int]) -> dict[int, tuple[Plane, ...]]:
+    """The clip planes that are in force at each of these places, where there are any."""
+    own = [vars(node).get("clip_planes", ()) for node in layout.nodes]
+    if not any(own):
+        return {}
+    for place, parent in enumerate(layout.parents.tolist()[1:], 1):
+        own[place] = tuple(dict.fromkeys(own[parent] + own[place])) if own[place] else own[parent]
+    return {index: own[place] for index, place in enumerate(places) if own[place]}
 
 
 def _bound_skins(layout: Layout, places: list[int]) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:

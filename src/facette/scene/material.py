@@ -2,7 +2,17 @@
 
 from dataclasses import KW_ONLY, dataclass
 
-from facette.scene.checks import Editable, Field, fraction, instance_of, non_negative, one_of, real
+from facette.scene.checks import (
+    Editable,
+    Field,
+    fraction,
+    instance_of,
+    non_negative,
+    one_of,
+    optional,
+    positive,
+    real,
+)
 from facette.scene.color import Color, as_color
 from facette.scene.texture import Texture, as_texture
 
@@ -90,3 +100,55 @@ class PBR(Lit):
     metallic_roughness_map: Field[Texture | None] = Field(as_texture, None)
     occlusion_map: Field[Texture | None] = Field(as_texture, None)
     occlusion_strength: Field[float] = Field(fraction, 1.0)
+
+
+@dataclass(eq=False)
+class Flat(Material):
+    """A matt colour that is lit by each face's own normal, however smooth the mesh is."""
+
+
+@dataclass(eq=False)
+class Smooth(Material):
+    """A matt colour that is lit by the mesh's normals, with no highlight."""
+
+
+@dataclass(eq=False, kw_only=True)
+class Normals(Material):
+    """The normal as a colour: x, y and z from -1 to 1 are red, green and blue.
+
+    Args:
+        space: "view" has x to the right, y up and z to the viewer; "world" has the world's axes.
+    """
+
+    space: Field[str] = Field(one_of("view", "world"), "view")
+
+
+@dataclass(eq=False, kw_only=True)
+class Mirror(Lit):
+    """For a flat mesh, which then shows the scene in front of it, tinted by `color`.
+
+    Args:
+        reflectance: the reflection's share. The rest is matt `color`, as on a polished floor.
+    """
+
+    reflectance: Field[float] = Field(fraction, 1.0)
+
+
+@dataclass(eq=False)
+class Water(Lit):
+    """For a flat mesh, which then reflects the scene in moving ripples, most at a glance.
+
+    Args:
+        color: of the water itself. With `opacity` below 1, what is under it shows through.
+        reflectance: the reflection's share when looking straight down. Real water has 0.02.
+        ripple: the slope of the waves; 0 is still.
+        wavelength: of the longest wave, in world units. None is 1/12 of the mesh's diagonal.
+        period: the seconds after which the ripples repeat.
+    """
+
+    color: Field[Color] = Field(as_color, Color(0.07, 0.25, 0.32))
+    _: KW_ONLY
+    reflectance: Field[float] = Field(fraction, 0.3)
+    ripple: Field[float] = Field(fraction, 0.04)
+    wavelength: Field[float | None] = Field(optional(positive), None)
+    period: Field[float] = Field(positive, 3.0)

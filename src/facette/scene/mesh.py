@@ -14,6 +14,7 @@ from facette.scene.attributes import MorphTarget
 from facette.scene.checks import Editable, Field, frozen, instance_of, optional
 from facette.scene.color import Color, ColorLike, as_color, as_colors, is_translucent
 from facette.scene.material import Material
+from facette.scene.plane import Plane, as_planes
 
 if TYPE_CHECKING:
     from facette.geometry.surface import Surface
@@ -41,6 +42,8 @@ class Mesh(Editable):
         uvs: (n, 2), or a list of such sets. (0, 0) is the top left corner of a texture.
         tangents: (n, 4) as in glTF. If left out, they are made where a normal map needs them.
         color: one colour, which like `face_colors` and `vertex_colors` tints the material.
+        back_material: for the back of the faces, if that differs from the front.
+        clip_planes: only what is in front of all of them is shown. They are in world space.
         crease_angle: faces that meet at more than this many degrees keep a sharp edge.
         smoothing_groups: a number per face. Only faces with the same one, not 0, are smoothed.
         joints: (n, k) indices into the joints of a node's skin, weighted by `joint_weights`.
@@ -57,6 +60,8 @@ class Mesh(Editable):
     face_colors = Field(optional(as_colors), None)
     vertex_colors = Field(optional(as_colors), None)
     material = Field(optional(instance_of(Material)), None)
+    back_material = Field(optional(instance_of(Material)), None)
+    clip_planes = Field(as_planes, ())
     crease_angle = Field(checks.number(0, 180))
     smoothing_groups = Field(optional(attributes.labels), None)
     joints = Field(optional(attributes.indices), None)
@@ -78,6 +83,8 @@ class Mesh(Editable):
         face_colors: ArrayLike | Sequence[ColorLike] | None = None,
         vertex_colors: ArrayLike | Sequence[ColorLike] | None = None,
         material: Material | None = None,
+        back_material: Material | None = None,
+        clip_planes: Plane | Sequence[Plane] = (),
         crease_angle: float = 40.0,
         smoothing_groups: ArrayLike | None = None,
         joints: ArrayLike | None = None,
@@ -114,7 +121,7 @@ class Mesh(Editable):
     ) -> T:
         """`build()`, kept until a setting named in `depends` is replaced.
 
-        By default that is any setting but the name, material, `color` and `morph_weights`.
+        By default that is any setting that holds an array of the geometry, and `crease_angle`.
         """
         cache = self._cache
         if key not in cache:
@@ -188,7 +195,9 @@ class Mesh(Editable):
     @property
     def alpha_mode(self) -> str:
         """The material's alpha mode or, if it leaves that open, the one that the colours need."""
-        material = self.material
+        return self.alpha_mode_with(self.material)
+
+    def alpha_mode_with(self, material: Material | None) -> str:
         if material is not None and material.alpha_mode is not None:
             return material.alpha_mode
         arrays = [colors for colors in (self.face_colors, self.vertex_colors) if colors is not None]

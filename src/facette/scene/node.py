@@ -20,6 +20,7 @@ from facette.scene.camera import Camera
 from facette.scene.checks import Editable, Field, frozen, instance_of, optional
 from facette.scene.light import Light
 from facette.scene.mesh import Mesh
+from facette.scene.plane import Plane, as_planes
 from facette.scene.skin import Skin
 
 _PARTS = ("translation", "rotation", "scale")
@@ -68,6 +69,7 @@ class Node(Editable):
         morph_weights: these override those of the meshes.
         skin: the joints that carry those of the meshes that have `joints`.
         animations: of nodes here or below. They go wherever this node goes.
+        clip_planes: these cut all meshes here and below. They are in world space.
     """
 
     last_edit: ClassVar[object] = object()
@@ -80,6 +82,7 @@ class Node(Editable):
     morph_weights = Field(optional(checks.series), None)
     skin = Field(optional(instance_of(Skin)), None)
     animations = Field(checks.tuple_of(Animation), ())
+    clip_planes = Field(as_planes, ())
     name = Field(instance_of(str), "")
 
     def __init__(
@@ -97,6 +100,7 @@ class Node(Editable):
         morph_weights: ArrayLike | None = None,
         skin: Skin | None = None,
         animations: Sequence[Animation] | None = None,
+        clip_planes: Plane | Sequence[Plane] | None = None,
         name: str = "",
     ) -> None:
         self._children: list[Node] = []
@@ -117,6 +121,7 @@ class Node(Editable):
             "morph_weights": morph_weights,
             "skin": skin,
             "animations": animations,
+            "clip_planes": clip_planes,
             "name": name,
         }
         for key, value in settings.items():

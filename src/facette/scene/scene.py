@@ -14,6 +14,7 @@ from facette.scene.checks import Editable, Field
 from facette.scene.layout import Layout, Objects, lay_out
 from facette.scene.light import Environment, Light
 from facette.scene.node import Member, Node
+from facette.scene.plane import Plane
 
 
 def _environment(value: Any, name: str) -> Environment | None:
@@ -28,6 +29,7 @@ class Scene(Editable):
         up: the direction that automatic cameras hold upright: an axis such as "z", or a vector.
         environment: an Environment or its picture, for image-based light.
         animations: of its nodes. Members that are scenes bring their own.
+        clip_planes: only what is in front of all of them is shown.
     """
 
     up = Field(checks.direction)
@@ -40,12 +42,14 @@ class Scene(Editable):
         up: ArrayLike = "y",
         environment: Environment | ArrayLike | None = None,
         animations: Sequence[Animation] = (),
+        clip_planes: Plane | Sequence[Plane] = (),
         name: str = "",
     ) -> None:
         self.root = Node(children=members)  # type: ignore[arg-type]
         self.up = up
         self.environment = environment
         self.root.animations = animations
+        self.clip_planes = clip_planes
         self.name = name
         self._placed: tuple[object, Layout, Objects] | None = None
 
@@ -93,6 +97,15 @@ class Scene(Editable):
         for node in self.root.walk():
             if node.animations and node is not self.root:
                 node.animations = ()
+
+    @property
+    def clip_planes(self) -> tuple[Plane, ...]:
+        """The planes that cut everything. Those of nodes and meshes cut in addition."""
+        return self.root.clip_planes
+
+    @clip_planes.setter
+    def clip_planes(self, planes: Plane | Sequence[Plane]) -> None:
+        self.root.clip_planes = planes
 
     def at(self, time: float, animation: int | str | Animation | None = None) -> Self:
         """The scene as it stands `time` seconds into an animation. This one is not changed.

@@ -32,10 +32,12 @@ class Look:
         varyings: the attributes of a surface that its shader reads, besides the position.
     """
 
-    def __init__(self, material: Material, mesh: Mesh, alpha_mode: str) -> None:
+    def __init__(self, material: Material, mesh: Mesh, alpha_mode: str, smooth: bool) -> None:
         is_surface = mesh.kind == "triangles"
         model = model_of(material) if is_surface or mesh.normals is not None else UNLIT
         textures = usable_textures(mesh, material, model.slots)
+        if not smooth:
+            textures.pop("normal_map", None)
         self._layout, self.uv_sets, texture_uniforms = maps.bind(textures)
         self._model, self.lit, self.textured = model, model.lit, bool(textures)
         self.translucent = alpha_mode != "opaque"
@@ -77,7 +79,7 @@ def _fragment(variant: _Variant, f: Any, u: Any) -> dict[str, Any]:
     tangent = f.tangent if "tangent" in variant.varyings else None
     uvs = [f[name] for name in variant.varyings if "uv" in name]
     point = Point(to_eye, normal, tangent, f.color, Maps(variant.maps, u.material, uvs))
-    lights = variant.lighting and Lights(variant.lighting, u.lights, f.position)
+    lights = variant.lighting and Lights(variant.lighting, u, f.position)
     color = variant.surface(point, u.material, lights)  # type: ignore[arg-type]
 
     alpha = where(u.blended, color.a, where(color.a < u.alpha_cutoff, 0.0, 1.0))

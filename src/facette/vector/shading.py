@@ -7,6 +7,7 @@ import numpy as np
 from facette import gl, jit
 from facette.jit import Pointer, PointerTo, dvec3
 from facette.materials.lighting import Lighting
+from facette.materials.precision import split
 from facette.scene.scene import Scene
 from facette.shader import Int, cross, dot, float_, int_, ivec3, max_, sqrt, vec3
 from facette.vector.looks import Look
@@ -28,7 +29,11 @@ class Shader:
         self._lighting = lighting.kind
         self._uniforms = {
             "eye": np.array(eye),
-            "lights": lighting.uniforms(lens.eye, lens.view_from_world),
+            "lights": lighting.uniforms,
+            "view": {
+                **dict(zip(("eye_coarse", "eye_fine"), split(lens.eye), strict=True)),
+                "view_from_world": lens.view_from_world,
+            },
         }
         numbers: dict[Look, int] = {}
         by_batch = [numbers.setdefault(batch.look, len(numbers)) for batch in soup.batches]
