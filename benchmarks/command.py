@@ -30,7 +30,8 @@ engine.window.render_to_image().save(sys.argv[2])
 
 def measure(command: list[object], **environment: object) -> tuple[float, float]:
     """Seconds, and peak megabytes. This process stays small, since a child starts at its size."""
-    inherited = {name: v for name, v in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    unset = ("PYTHONDONTWRITEBYTECODE", "FACETTE_CACHE_DIR")
+    inherited = {name: value for name, value in os.environ.items() if name not in unset}
     settings = inherited | {name: str(value) for name, value in environment.items()}
     start = time.perf_counter()
     process = subprocess.Popen([sys.executable, *map(str, command)], env=settings)
@@ -55,8 +56,8 @@ def main() -> None:
             runs = [
                 (
                     measure(["-c", F3D, model, out], LIBGL_ALWAYS_SOFTWARE=1),
-                    measure(ours, FACETTE_CACHE_DIR=Path(folder, str(run))),
-                    measure(ours, FACETTE_CACHE_DIR=Path(folder, str(run))),
+                    measure(ours, XDG_CACHE_HOME=Path(folder, str(run))),
+                    measure(ours, XDG_CACHE_HOME=Path(folder, str(run))),
                 )
                 for run in range(options.repeats)
             ]

@@ -1,7 +1,6 @@
 """`python -m facette`."""
 
-import sys
+from facette.cli import run
 
-from facette.cli import main
-
-sys.exit(main())
+if __name__ == "__main__":
+    run()

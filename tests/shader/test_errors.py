@@ -107,6 +107,14 @@ def vector_condition_of_a_loop(f, u):
     return p.x
 
 
+@mistake("cannot assign the global 'LEVEL' under a per-pixel condition")
+def global_on_one_path(f, u):
+    global LEVEL
+    if f.uv.x > 0.5:
+        LEVEL = 1  # here
+    return vec3(1)
+
+
 @mistake("no value on some path")
 def assigned_on_one_path(f, u):
     if f.uv.x > 0.5:

@@ -4,6 +4,7 @@ Those modules import the library only inside `run`, so that help and mistakes co
 """
 
 import argparse
+import gc
 import os
 import re
 import sys
@@ -17,6 +18,7 @@ from facette.errors import Error, ModelWarning
 COMMANDS = {
     "render": "draw a model to a picture, an animation or data files",
     "shade": "run a fragment shader on every pixel, for a picture or an animation",
+    "shards": "morph models into each other as coloured triangles, on a web page",
     "info": "print a model's counts, size, cameras and animations",
 }
 
@@ -37,6 +39,15 @@ class _Version(argparse.Action):
 
         print("facette", version("facette"))
         parser.exit()
+
+
+def run() -> NoReturn:
+    """Be the whole process, which for one picture is mostly starting and ending."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here needs NumPy's threads
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import mmap
 import struct
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -118,18 +119,24 @@ class Queue:
         return {pipeline.stages for pipeline in self.pipelines}
 
 
+def _private_pages(size: int) -> Array:
+    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), np.uint8)
+
+
 class _Memory:
     """A block that only grows, and whose pages cost nothing until they are used."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_sparse: bool = False) -> None:
         self.bytes = self.address = 0
+        # NumPy asks for huge pages, which suit only memory that is used throughout.
+        self._allocate = _private_pages if is_sparse else partial(np.empty, dtype=np.uint8)
 
     def reserve(self, size: int) -> int:
         if size > self.bytes:
             self._array = None  # let go first, so that both are never held
             try:
-                self._array = np.empty(size + 64, np.uint8)
-            except MemoryError:
+                self._array = self._allocate(size + 64)
+            except (MemoryError, OSError):
                 self.bytes = 0
                 raise Error(
                     f"the draws need {size >> 20:,} MB, which is more than is free"
@@ -140,7 +147,7 @@ class _Memory:
 
 class _Workspace:
     def __init__(self) -> None:
-        self.arena, self.scratch = _Memory(), _Memory()
+        self.arena, self.scratch = _Memory(), _Memory(is_sparse=True)
         self.record = bytearray(Batch.layout.size)
         self.fields = np.frombuffer(self.record, Batch.dtype)[0]
         self.address = address_of(np.frombuffer(self.record, np.uint8))

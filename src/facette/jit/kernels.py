@@ -15,9 +15,9 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from facette.jit import cache
 from facette.jit.memory import PointerTo
 from facette.jit.target import Target, host
+from facette.shader.cache import cached
 from facette.shader.ir import Block, digest
 from facette.shader.statements import traceable
 from facette.shader.tracer import emit, tracing
@@ -124,17 +124,17 @@ class Kernel:
     def _load(self, target: Target) -> Code:
         from facette.jit.llvm import machine
 
+        def build() -> bytes:
+            with _collector_paused():
+                return machine.object_code(self.assembly(target), target)
+
         if self._variant is None:
             identity = digest(self.trace(target.lanes))
         else:
             identity = f"{self.name} {self._variant}"
-        name = cache.name_for(f"{identity} {self._types} {self._interleave} {target}")
-        if (code := _loaded.get(name)) is None:
-            if (object_code := cache.read(name)) is None:
-                with _collector_paused():
-                    object_code = machine.object_code(self.assembly(target), target)
-                cache.write(name, object_code)
-            code = _loaded[name] = Code(object_code, target)
+        description = f"{identity} {self._types} {self._interleave} {target} {machine.VERSION}"
+        if (code := _loaded.get(description)) is None:
+            code = _loaded[description] = Code(cached(description, build), target)
         return code
 
     @property

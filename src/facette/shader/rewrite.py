@@ -126,8 +126,15 @@ class _Rewriter(ast.NodeTransformer):
         return result
 
     def _statements(self, body: Sequence[ast.stmt]) -> list[ast.stmt]:
-        results = [self.visit(statement) for statement in body]
-        return [each for r in results for each in (r if isinstance(r, list) else [r])]
+        results: list[ast.stmt] = []
+        for statement in body:
+            if self.scope.globals and isinstance(statement, ast.Assign | ast.AugAssign):
+                for name in sorted(_Scope([statement]).locals & self.scope.globals):
+                    results.append(ast.Expr(_call("assigning_global", ast.Constant(name))))
+                    _locate(results[-1], statement)
+            visited = self.visit(statement)
+            results += visited if isinstance(visited, list) else [visited]
+        return results
 
     def _suites(self, **bodies: Sequence[ast.stmt]) -> tuple[list[ast.stmt], ast.expr]:
         """A nested function for each body, and the variables that any of them assigns."""

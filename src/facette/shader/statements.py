@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import marshal
 import operator
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -14,11 +15,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from facette.shader import flow
+from facette.shader.cache import cached
 from facette.shader.counterparts import COUNTERPARTS
 from facette.shader.flow import Attempt, Exit, fitted, truth
 from facette.shader.rewrite import RUNTIME, rewritten
 from facette.shader.state import State, cell_value, children, rebuilt
-from facette.shader.tracer import Mistake, TooLarge, current, is_authored, is_tracing
+from facette.shader.tracer import PACKAGE, Mistake, TooLarge, current, is_authored, is_tracing
 from facette.shader.values import Undefined, Value, as_index, as_value, pick, unify, where
 
 # Loops over a known range are unrolled while they make no more copies of their body than this.
@@ -53,14 +55,7 @@ def traceable(function: Any) -> Any:
     # Equal code objects can come from different files, which errors must tell apart.
     filename, new = _rewritten.get(code, (None, None))
     if filename != code.co_filename:
-        is_plain = not code.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE)
-        wanted = is_plain and not {RUNTIME, "__class__"} & {*code.co_freevars}
-        new = (
-            rewritten(code, function.__globals__)
-            if wanted and is_authored(code.co_filename)
-            else None
-        )
-        _rewritten[code] = code.co_filename, new
+        _rewritten[code] = _, new = code.co_filename, _traceable_code(function)
     if new is None:
         return function
     cells = {RUNTIME: _runtime, **_cells(function)}
@@ -68,6 +63,24 @@ def traceable(function: Any) -> Any:
     result = FunctionType(new, function.__globals__, None, function.__defaults__, closure)
     result.__kwdefaults__ = function.__kwdefaults__
     return result
+
+
+def _traceable_code(function: FunctionType) -> CodeType | None:
+    code = function.__code__
+    is_plain = not code.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE)
+    if not is_plain or {RUNTIME, "__class__"} & {*code.co_freevars}:
+        return None
+    if not is_authored(code.co_filename):
+        return None
+    if not code.co_filename.startswith(PACKAGE) or not is_tracing() or current().lanes:
+        return rewritten(code, function.__globals__)
+    # The built-in materials are traced by every process, also when their kernels are cached.
+    description = (
+        f"{sys.version} {code.co_filename} {code.co_qualname} {[*code.co_positions()][:9]}"
+    )
+    return marshal.loads(
+        cached(description, lambda: marshal.dumps(rewritten(code, function.__globals__)))
+    )
 
 
 def traced(function: F) -> F:
@@ -132,6 +145,11 @@ def jump(kind: str, result: Any = False) -> NoReturn:
     exits = [each for each in current().exits if each.node.attr.startswith(kind)]
     target: Exit = exits[-1]
     target.jump(result)
+
+
+def assigning_global(name: str) -> None:
+    if current().block is not current().body:
+        raise Mistake(f"cannot assign the global '{name}' under a per-pixel condition")
 
 
 def if_(condition: Any, then: Suite, otherwise: Suite, assigned: Sequence[str]) -> None:

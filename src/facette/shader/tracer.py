@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import traceback
 from collections.abc import Iterator
@@ -141,7 +142,7 @@ def blaming_the_caller() -> Iterator[None]:
             raise
         frames = traceback.extract_tb(error.__traceback__)
         own = [frame for frame in frames if is_authored(frame.filename)]
-        users = [frame for frame in own if not frame.filename.startswith(_PACKAGE)] or own
+        users = [frame for frame in own if not frame.filename.startswith(PACKAGE)] or own
         place = f"{Path(users[-1].filename).name}, line {users[-1].lineno}: " if users else ""
         if isinstance(error, SyntaxError) and error.filename:
             place, cause = f"{Path(error.filename).name}, line {error.lineno}: ", error.msg
@@ -152,7 +153,7 @@ def blaming_the_caller() -> Iterator[None]:
         raise ShaderError(place + cause) from error
 
 
-_PACKAGE = str(Path(__file__).parents[1])
+PACKAGE = str(Path(__file__).parents[1]) + os.sep
 _LANGUAGE = str(Path(__file__).parent)
 _STANDARD_LIBRARY = str(Path(threading.__file__).parent)
 

@@ -1,15 +1,14 @@
 """Tokens to a syntax tree, by the LALR grammar in grammar.lark."""
 
-import os
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Protocol
 
 from lark import Lark, Tree, UnexpectedToken
-from platformdirs import user_cache_path
 
 from facette.glsl.frontend.tokens import Place, Token
+from facette.shader.cache import folder
 
 
 class Syntax(Protocol):
@@ -48,10 +47,8 @@ def _parser() -> Lark:
     """Building the tables takes thirty times as long as loading them, so lark keeps them."""
     tables: str | bool = False
     with suppress(OSError, RuntimeError):  # the latter: there is no home folder
-        chosen = os.environ.get("FACETTE_CACHE_DIR")
-        folder = Path(chosen) if chosen else user_cache_path("facette", appauthor=False)
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        tables = str(folder / "glsl.tables")
+        folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        tables = str(folder() / "glsl.tables")
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
     return Lark(grammar, parser="lalr", lexer="basic", start=["unit", "expression"], cache=tables)
 

@@ -5,6 +5,7 @@ import sys
 from functools import cache
 from typing import Any
 
+from llvmlite import __version__ as VERSION  # noqa: F401
 from llvmlite import binding
 
 from facette.jit.target import Target
@@ -13,16 +14,20 @@ SYMBOL = "kernel"
 
 
 @cache
-def _initialise() -> None:
-    binding.initialize_all_targets()
-    binding.initialize_all_asmprinters()
+def _initialise(triple: str) -> None:
+    if triple == binding.get_process_triple():  # the others would take megabytes
+        binding.initialize_native_target()
+        binding.initialize_native_asmprinter()
+    else:
+        binding.initialize_all_targets()
+        binding.initialize_all_asmprinters()
     if sys.platform == "win32":  # large stack frames call it to touch their pages in order
         probe = ctypes.cast(ctypes.windll.ntdll["__chkstk"], ctypes.c_void_p)
         binding.add_symbol("__chkstk", probe.value)
 
 
 def _machine(target: Target) -> Any:
-    _initialise()
+    _initialise(target.triple)
     # LLVM's loader reads no COFF. Position-independent code reaches its constants in one step.
     triple = target.triple + "-elf" * ("windows" in target.triple)
     return binding.Target.from_triple(triple).create_target_machine(
