@@ -84,6 +84,12 @@ def test_edges_that_coincide_in_a_front_view_are_drawn_once():
     assert (length(drawing), length(drawing, hidden=True)) == pytest.approx((200, 0))
 
 
+def test_a_hidden_edge_is_not_dashed_under_a_longer_visible_one():
+    behind = fc.Node(fc.shapes.box((0.5, 1, 1)), translation=(0, 0, -2))
+    drawing = plan([fc.shapes.box(), behind], eye=(0, 0, 1), hidden_lines="dashed")
+    assert (length(drawing), length(drawing, hidden=True)) == pytest.approx((200, 100))
+
+
 def test_the_outline_of_a_ball_is_one_closed_path():
     (outline,) = runs(plan(fc.shapes.sphere(1), eye=(1, 2, 3)))
     assert (outline[0] == outline[-1]).all()

@@ -57,7 +57,7 @@ class Page(Editable):
     """
     Args:
         precision: the pixels to which coordinates are rounded. By default 0.01, or 0.125 for a
-            drawing with more than 5,000 corners.
+            drawing with more than 5,000 corners, unless `per_face` has tiny faces to keep.
         page_width: such as "120mm" or "5in". By default a pixel is 1/96 inch, as in CSS.
         per_face: whether each face keeps a shape of its own, rather than merging by colour.
     """
@@ -67,15 +67,20 @@ class Page(Editable):
     per_face: Field[bool] = Field(checks.instance_of(bool), False)
 
     def grid(self, drawing: Drawing) -> Grid:
-        corners = sum(
-            layer.map.vertex_count + len(layer.strokes.paths.points) for layer in drawing.layers
-        )
-        step = self.precision or (_FINE if corners <= _FEW_CORNERS else _COARSE)
+        step = self.precision or self._fitting_step(drawing)
         # Whole numbers are shortest, and plain pixels are the easiest to edit.
         places = max(math.ceil(math.log10(max(drawing.size) / step / _LARGEST)), 0)
         if step < 1 and math.log10(step).is_integer():
             places = -round(math.log10(step))
         return Grid(step, places)
+
+    def _fitting_step(self, drawing: Drawing) -> float:
+        layers = drawing.layers
+        corners = sum(layer.map.vertex_count + len(layer.strokes.paths.points) for layer in layers)
+        # Faces that are to keep their identity must not be rounded away.
+        specks = sum(each.map.areas[each.map.areas < 0.25].sum() for each in layers)
+        has_specks = self.per_face and specks > 0.01 * sum(each.map.areas.sum() for each in layers)
+        return _FINE if corners <= _FEW_CORNERS or has_specks else _COARSE
 
     def extent(self, drawing: Drawing) -> tuple[float, float, str]:
         """The width, the height and their unit."""

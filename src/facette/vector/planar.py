@@ -8,8 +8,8 @@ import numpy as np
 
 from facette import jit
 from facette.geometry.welding import distinct_rows
-from facette.jit import Pointer, PointerTo, dvec2, dvec3, int64
-from facette.shader import Int, dot, int_, ivec2, max_, min_
+from facette.jit import Pointer, PointerTo, dvec2, dvec3, float64, int64
+from facette.shader import Float, Int, dot, int_, ivec2, max_, min_
 from facette.vector import convex
 from facette.vector.convex import Convex
 from facette.vector.paths import Paths
@@ -59,7 +59,7 @@ class PlanarMap:
         # Most edges have their twin already. The others may run past corners.
         across = _patches_across(edges)
         alone = across == _OUTSIDE
-        split = _split_at_corners(edges.compress(alone, axis=1), self._points)
+        split = split_at_corners(edges.compress(alone, axis=1), self._points, 2 * WELD)
         edges = np.concatenate([edges.compress(~alone, axis=1), split], axis=1)
         across = np.concatenate([across[~alone], _patches_across(split)])
         borders = across != edges[2]
@@ -95,15 +95,15 @@ def _patches_across(edges: np.ndarray) -> np.ndarray:
     return np.append(patches, np.int32(_OUTSIDE))[twins]
 
 
-def _split_at_corners(edges: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """The edges, cut wherever an end of one lies on another."""
-    corners = np.flatnonzero(np.bincount(edges[0], minlength=len(points)))
+def split_at_corners(edges: np.ndarray, points: np.ndarray, reach: float) -> np.ndarray:
+    """Edges as int32 rows of tails, heads and labels, cut where an end of one is on another."""
+    corners = np.flatnonzero(np.bincount(edges[:2].reshape(-1), minlength=len(points)))
     places = np.column_stack([points[corners], np.zeros(len(corners))])
     tree = build_tree(np.arange(len(corners)), places[:, None].repeat(2, axis=1), places)
     ends, room, count = np.ascontiguousarray(edges[:2].T), -1, 2 * edges.shape[1]
     while count > room:
         room, found = count, np.empty((count, 2), np.int32)
-        count = _find_corners(points, ends, len(ends), tree.nodes, len(tree.nodes), found, room)
+        count = _find_corners(points, ends, len(ends), tree.nodes, reach, found, room)
 
     # Each edge becomes its tail and the corners on it, in order along it.
     cut, on_edge = found[:count, 0], corners[found[:count, 1]]
@@ -117,24 +117,24 @@ def _split_at_corners(edges: np.ndarray, points: np.ndarray) -> np.ndarray:
 
 
 @jit.kernel(
-    PointerTo(dvec2), PointerTo(ivec2), int_, Node, int_, PointerTo(ivec2), int64, returns=int64
+    PointerTo(dvec2), PointerTo(ivec2), int_, Node, float64, PointerTo(ivec2), int64, returns=int64
 )
 def _find_corners(
     points: Pointer,
     edges: Pointer,
     edge_count: Int,
     nodes: Node,
-    node_count: Int,
+    reach: Float,
     found: Pointer,
     room: Int,
 ) -> Int:
     """List pairs of an edge and a corner between its ends, and count them even past the room."""
-    count, reach = int64(0), 2 * WELD
+    count = int64(0)
     for edge in range(edge_count):
         a, b = (points[end] for end in edges[edge])
         line, at = convex.line_through(a, b), int_(0)
         low, high = dvec3(min_(a, b) - reach, 0), dvec3(max_(a, b) + reach, 0)
-        while at < node_count:
+        while at < nodes.skip:
             node = nodes[at]
             middle, half = (node.high.xy + node.low.xy) / 2, (node.high.xy - node.low.xy) / 2
             gap = abs(convex.distance(line, middle)) - dot(abs(line.xy), half)

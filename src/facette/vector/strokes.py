@@ -9,7 +9,7 @@ from facette.geometry.polygons import ranges
 from facette.geometry.welding import distinct_rows
 from facette.vector.drawing import Strokes
 from facette.vector.paths import Paths
-from facette.vector.planar import label_rows, welded
+from facette.vector.planar import label_rows, split_at_corners, welded
 from facette.vector.projection import Shapes
 from facette.vector.shading import Shader
 from facette.vector.trails import lines_of
@@ -76,13 +76,13 @@ class Marks(NamedTuple):
     def _as_lines(self) -> tuple[np.ndarray, Paths]:
         firsts, labels = label_rows(*self._pens())
         points, ids = welded(self.ends.reshape(-1, 2), _JOIN)
-        ends = np.sort(ids.reshape(-1, 2), axis=1)
-        # Of segments that coincide, as front and back do in a plan, only the top one is kept.
-        order = np.argsort(self.hidden[::-1], kind="stable")
-        order = len(order) - 1 - order
+        edges = np.vstack([ids.reshape(-1, 2).T, np.arange(len(labels))], dtype=np.int32)
+        *pairs, sources = split_at_corners(edges[:, edges[0] != edges[1]], points, _JOIN)
+        ends = np.sort(np.stack(pairs, axis=1), axis=1)
+        # Where lines coincide, as front and back do in a plan, only the top one is kept.
+        order = np.lexsort([-sources, self.hidden[sources]])
         kept = np.sort(order[distinct_rows(ends[order])[0]])
-        kept = kept[ends[kept, 0] != ends[kept, 1]]
-        runs = lines_of(ends[kept], labels[kept])
+        runs = lines_of(ends[kept], labels[sources[kept]])
         runs = runs.straightened(points, np.ones(len(points), bool), rings=False)
         return firsts, Paths.of(points[runs.vertices], runs.sizes, runs.labels, len(firsts))
 
