@@ -18,6 +18,10 @@ from facette.scene.scene import Scene
 
 SHEET_VIEWS = ("three-quarter", "front", "right", "back", "left", "top")
 MAX_FRAMES = 100_000
+TURN_FRAMES = 90
+
+Shot = tuple[CameraLike, float]
+"""A camera, and the seconds into the animation."""
 
 _SHEET_CELL = (400, 300)
 _FRAMED_POSES = 32  # how many moments of an animation its framing takes in
@@ -71,7 +75,7 @@ class Film(Sequence[Frame]):
 
 def render_turntable(
     scene: Any,
-    frames: int = 90,
+    frames: int = TURN_FRAMES,
     size: Size | None = None,
     *,
     fps: float = 30.0,
@@ -86,20 +90,10 @@ def render_turntable(
     loops. The other options are those of `render`.
     """
     scene, size, fps = scene_of(scene), size_of(None, size), frame_rate(fps, "fps")
-    frames, lens = frame_count(frames), _take_framing(options)
-    if "camera" in options:
-        raise Error("a turntable places its own cameras; steer it with elevation, azimuth or fov")
-    times = [checks.real(time, "time")] * frames
-    if play:
-        duration = _duration(scene, animation)
-        step = duration * max(1, round(frames / fps / duration)) / frames
-        times = [(time + step * number) % duration for number in range(frames)]
-    cameras = framing.turntable(_poses(scene, times, animation), frames, size, **lens)
-
-    def render_frame(number: int) -> Frame:
-        return render(scene, cameras[number], time=times[number], animation=animation, **options)
-
-    return Film(render_frame, frames, fps)
+    options |= {"time": time, "animation": animation}
+    return _film(
+        scene, turntable_shots(scene, frames, size, fps, play, options), size, fps, options
+    )
 
 
 def render_animation(
@@ -118,20 +112,54 @@ def render_animation(
     With no camera, one framing holds for all of it. The other options are those of `render`.
     """
     scene, size, fps = scene_of(scene), size_of(camera, size), frame_rate(fps, "fps")
-    lens, remaining = (
-        _take_framing(options),
-        _duration(scene, animation) - checks.real(time, "time"),
+    options |= {"time": time, "animation": animation}
+    return _film(
+        scene, animation_shots(scene, camera, size, fps, frames, options), size, fps, options
     )
+
+
+def turntable_shots(
+    scene: Scene, frames: int, size: Size, fps: float, play: bool, options: dict[str, Any]
+) -> list[Shot]:
+    """The shots of `render_turntable`. It takes the time and the framing out of `options`."""
+    frames, lens = frame_count(frames), _take_framing(options)
+    if "camera" in options:
+        raise Error("a turntable places its own cameras; steer it with elevation, azimuth or fov")
+    time, animation = checks.real(options.pop("time", 0.0), "time"), options.get("animation")
+    times = [time] * frames
+    if play:
+        duration = _duration(scene, animation)
+        step = duration * max(1, round(frames / fps / duration)) / frames
+        times = [(time + step * number) % duration for number in range(frames)]
+    cameras = framing.turntable(_poses(scene, times, animation), frames, size, **lens)
+    return list(zip(cameras, times, strict=True))
+
+
+def animation_shots(
+    scene: Scene,
+    camera: CameraLike,
+    size: Size,
+    fps: float,
+    frames: int | None,
+    options: dict[str, Any],
+) -> list[Shot]:
+    """The shots of `render_animation`. It takes the time and the framing out of `options`."""
+    time, animation = checks.real(options.pop("time", 0.0), "time"), options.get("animation")
+    lens, remaining = _take_framing(options), _duration(scene, animation) - time
     frames = frame_count(max(1, round(remaining * fps)) if frames is None else frames)
     times = [time + number / fps for number in range(frames)]
     check_framing(camera, lens)
     if camera is None:
         camera = framing.fit(_poses(scene, times, animation), size, **lens)
+    return [(camera, moment) for moment in times]
 
+
+def _film(scene: Scene, shots: list[Shot], size: Size, fps: float, options: dict[str, Any]) -> Film:
     def render_frame(number: int) -> Frame:
-        return render(scene, camera, size, time=times[number], animation=animation, **options)
+        camera, time = shots[number]
+        return render(scene, camera, size, time=time, **options)
 
-    return Film(render_frame, frames, fps)
+    return Film(render_frame, len(shots), fps)
 
 
 def render_sheet(

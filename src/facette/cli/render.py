@@ -36,8 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--output",
         required=True,
         metavar="OUT",
-        help=".png, .jpg, .webp, .svg, .pdf, .npy or .npz; for moving pictures .gif, .png, .webp, "
-        ".mp4 or a name such as %%04d.png",
+        help=".png, .jpg, .webp, .svg, .pdf, .html, .npy or .npz; for moving pictures .gif, .png, "
+        ".webp, .mp4, .html or a name such as %%04d.png",
     )
     options.add_threads(parser)
 

@@ -1,6 +1,7 @@
-"""The part of `facette render` that writes vectors."""
+"""The part of `facette render` that writes vectors and web pages."""
 
 import argparse
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,16 +12,16 @@ from facette.errors import Error
 if TYPE_CHECKING:
     from facette.scene.scene import Scene
 
-_EXTENSIONS = (".svg", ".pdf")
+_PAGES = (".html", ".htm")
+_EXTENSIONS = (".svg", ".pdf", *_PAGES)
 _OWN = (
     *("shading", "cull", "tolerance", "texture_scale"),
     *("lines", "hidden_lines", "crease_angle", "line_color", "line_width"),
     *("precision", "page_width", "per_face"),
 )
-_FOR_PIXELS = (
-    *("samples", "quality", "outputs", "depth_scale"),
-    *("sheet", "turntable", "play", "frames", "fps"),
-)
+_FOR_PAGES = ("kind", "fragment", "title", "per_object", "shades")
+_MOTION = ("turntable", "play", "frames", "fps")
+_FOR_PIXELS = ("quality", "outputs", "depth_scale", "sheet")
 _LINES_HELP = "silhouettes, creases, boundaries, intersections or edges (default: all but edges)"
 
 
@@ -39,6 +40,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--page-width LENGTH", str, "such as 120mm or 5in")
     add("--per-face", None, "keep a shape for each face")
 
+    add = options.group(parser, "web pages")
+    add("--kind KIND", str, "clip-path (default), canvas, or pixels: a div each, by default 80x60")
+    add("--fragment", None, "write only the picture, to paste into another page")
+    add("--title TEXT", str, "(default: the name of OUT)")
+    add("--per-object", None, "keep divs for each object")
+    add("--shades N", int, "the most colours for lit surfaces (default: as many as show)")
+
 
 def is_wanted(args: argparse.Namespace) -> bool:
     return Path(args.output).suffix.lower() in _EXTENSIONS
@@ -48,16 +56,26 @@ def check(args: argparse.Namespace) -> None:
     """Refuse the options that are for the other kind of output."""
     from facette.images import check_destination
 
-    if is_wanted(args):
-        check_destination(args.output, _EXTENSIONS)
-        unfit, cause = [*given(args, *_FOR_PIXELS), *["bits"] * (args.bits == 16)], "cannot go with"
-    else:
-        unfit, cause = [*given(args, *_OWN)], "is only for"
-    if unfit:
-        raise Error(f"--{unfit[0].replace('_', '-')} {cause} {' or '.join(_EXTENSIONS)}")
+    def refuse(unfit: Iterable[str], cause: str) -> None:
+        for name in unfit:
+            raise Error(f"--{name.replace('_', '-')} {cause}")
+
+    is_page = Path(args.output).suffix.lower() in _PAGES
+    if not is_page:
+        refuse(given(args, *_FOR_PAGES), "is only for .html")
+    if not is_wanted(args):
+        return refuse(given(args, *_OWN), "is only for .svg or .pdf, and for .html")
+    check_destination(args.output, _EXTENSIONS)
+    unfit = [*_FOR_PIXELS, *["samples"] * (args.kind != "pixels"), *(() if is_page else _MOTION)]
+    cause = f"cannot go with {'.html' if is_page else '.svg or .pdf'}"
+    refuse([*given(args, *unfit), *["bits"] * (args.bits == 16)], cause)
+    if not (args.turntable or args.play):
+        refuse(given(args, "frames", "fps"), "needs --turntable or --play")
 
 
 def write(scene: "Scene", args: argparse.Namespace, settings: dict[str, Any]) -> None:
     from facette.api.export import export
 
-    export(scene, args.output, **settings, **given(args, *_OWN))
+    if args.kind == "pixels":
+        settings["size"] = args.size
+    export(scene, args.output, **settings, **given(args, *_OWN, *_FOR_PAGES, *_MOTION))

@@ -4,6 +4,7 @@ import numpy as np
 
 from facette.scene.camera import Camera, Size
 from facette.scene.color import Color
+from facette.scene.material import Unlit
 from facette.scene.scene import Scene
 from facette.vector.drawing import Drawing
 from facette.vector.layering import layers_of
@@ -43,4 +44,6 @@ def draw(
     objects = scene.objects
     red, green, blue, alpha = (round(255 * each) for each in background or (0, 0, 0, 0))
     backdrop = (red, green, blue, alpha) if alpha else None
-    return Drawing(size, backdrop, layers, paints, {id: objects[id].name for id in shown_ids})
+    names = {id: objects[id].name for id in shown_ids}
+    unlit = frozenset(id for id in shown_ids if isinstance(objects.meshes[id].material, Unlit))
+    return Drawing(size, backdrop, layers, paints, names, unlit)

@@ -104,6 +104,8 @@ class Drawing:
     paints: list[Gradient | Picture]
     names: dict[int, str]
     """The name of each object that shows, by its id. It may be empty, and is not escaped."""
+    unlit: frozenset[int] = frozenset()
+    """The objects whose colours are the user's own, and so must be kept exactly."""
 
     def __repr__(self) -> str:
         patches = sum(len(layer.paints) for layer in self.layers)
