@@ -1,4 +1,5 @@
 import sys
+import tracemalloc
 from contextlib import contextmanager
 
 import numpy as np
@@ -116,6 +117,48 @@ def test_animations_keep_frames_timing_and_transparency(tmp_path, name, backgrou
     for frame, expected in zip(frames, moving_square(4, background), strict=True):
         frame[frame[..., 3] == 0] = 0
         assert np.array_equal(frame, expected)
+
+
+@pytest.mark.parametrize("name", ["a.gif", "a.png", "a.webp"])
+def test_frames_may_repeat_be_empty_and_share_one_array(tmp_path, name):
+    spots = [None, (3, 5), (3, 5), (8, 0), None, (0, 10)]
+
+    def frames():
+        picture = np.zeros((9, 11, 4), np.uint8)
+        for spot in spots:
+            picture[:] = 0
+            if spot:
+                picture[spot] = 200, 30, 0, 255
+            yield picture
+
+    images.write_animation(tmp_path / name, frames())
+    with Image.open(tmp_path / name) as image:
+        alphas = [
+            np.array(frame.convert("RGBA"))[..., 3] for frame in ImageSequence.Iterator(image)
+        ]
+    assert [tuple(np.argwhere(alpha).ravel()) or None for alpha in alphas] == spots
+
+
+@pytest.mark.parametrize("name", ["a.gif", "a.png", "a.webp"])
+def test_a_long_animation_is_not_held_in_memory(tmp_path, name):
+    def peak(count):
+        frames = (np.full((512, 512, 4), 255 - number, np.uint8) for number in range(count))
+        tracemalloc.start()
+        try:
+            images.write_animation(tmp_path / name, frames)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(60) < peak(36) + 4 * 2**20  # a frame takes 1 MiB
+    assert [file.name for file in tmp_path.iterdir()] == [name]
+
+
+def test_lossy_webp_animations_keep_alpha(tmp_path):
+    images.write_animation(tmp_path / "a.webp", moving_square(4, (0, 0, 0, 0)), quality=80)
+    with Image.open(tmp_path / "a.webp") as image:
+        alphas = [np.array(frame)[..., 3] for frame in ImageSequence.Iterator(image)]
+    assert np.array_equal(alphas, [frame[..., 3] for frame in moving_square(4, (0, 0, 0, 0))])
 
 
 def test_a_gif_lasts_as_long_as_asked_despite_its_coarse_clock(tmp_path):

@@ -1,37 +1,24 @@
 """Frames to GIF, APNG, WebP, MP4 or numbered pictures."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from facette.errors import Error, FileError
 from facette.images.files import PathLike, check_destination, whole_file
-from facette.images.palette import CLEAR_INDEX, Palette
 from facette.images.pixels import as_rgba, over_white
-from facette.images.writing import (
-    IMAGE_EXTENSIONS,
-    check_quality,
-    check_sides,
-    encoded,
-    webp_options,
-    write_image,
-)
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
+from facette.images.png import write_apng
+from facette.images.writing import IMAGE_EXTENSIONS, check_quality, check_sides, write_image
 
 ANIMATION_EXTENSIONS = (".gif", ".png", ".apng", ".webp", ".mp4")
 
 _FRAME_NUMBER = re.compile(r"%(0\d)?d|\{(?::(0\d)d?)?\}")
-_GIF_MAX_FPS = 50  # browsers slow any delay under 20 ms to 100 ms
-_WEBP_HAS_ALPHA = 0x10
 
 
 def is_frame_pattern(path: PathLike) -> bool:
@@ -44,8 +31,8 @@ def write_animation(
 ) -> None:
     """Write frames as a looping animation, whole or not at all.
 
-    A name such as `frame_%04d.png` gives one picture per frame, counted from 0. Those and MP4
-    hold one frame in memory at a time. Arguments are checked before the first frame is asked for.
+    A name such as `frame_%04d.png` gives one picture per frame, counted from 0. Memory does not
+    grow with the number of frames. Arguments are checked before the first frame is asked for.
     """
     if not (isinstance(fps, int | float | np.number) and 0.1 <= fps <= 1000):
         raise Error(f"fps must be a number from 0.1 to 1000, not {fps!r}")
@@ -62,13 +49,15 @@ def write_animation(
         if extension == ".mp4":
             _write_mp4(path, file, pictures, float(fps), quality)
         elif extension == ".gif":
-            _write_gif(file, pictures, float(fps))
+            from facette.images.gif import write_gif
+
+            write_gif(file, pictures, float(fps))
         elif extension == ".webp":
-            _write_webp(file, pictures, float(fps), quality)
+            from facette.images.webp import write_webp
+
+            write_webp(file, pictures, float(fps), quality)
         else:
-            file.write(
-                _looping(_images(pictures), "PNG", duration=1000 / float(fps), compress_level=2)
-            )
+            write_apng(file, pictures, float(fps))
 
 
 def numbered(pattern: PathLike, number: int) -> Path:
@@ -96,54 +85,6 @@ def _same_size(path: PathLike, frames: Iterable[ArrayLike]) -> Iterator[np.ndarr
         if this_size != size:
             raise Error(f"{path}: frame {number} is {this_size}, but the first is {size}")
         yield picture
-
-
-def _durations(count: int, fps: float, tick: int) -> list[int]:
-    """Milliseconds per frame in whole ticks, rounded so that the error does not add up."""
-    starts = np.floor(np.arange(count + 1) * (1000 / tick / fps) + 0.5).astype(int)
-    return (np.diff(starts) * tick).tolist()
-
-
-def _looping(images: "list[Image]", format: str, **options: Any) -> memoryview:
-    return encoded(images[0], format, save_all=True, append_images=images[1:], loop=0, **options)
-
-
-def _images(pictures: Iterator[np.ndarray]) -> "list[Image]":
-    from PIL import Image
-
-    return [Image.fromarray(picture.copy()) for picture in pictures]
-
-
-def _write_webp(
-    file: BinaryIO, pictures: Iterator[np.ndarray], fps: float, quality: int | None
-) -> None:
-    images = _images(pictures)
-    durations = _durations(len(images), fps, tick=1)
-    options = webp_options(quality)
-    data = _looping(images, "WEBP", duration=durations, background=(0, 0, 0, 0), **options)
-    # libwebp crops clear borders, and calls the whole file opaque if what remains is.
-    if bytes(data[12:16]) == b"VP8X" and np.asarray(images[0])[..., 3].min() == 0:
-        data[20] |= _WEBP_HAS_ALPHA
-    file.write(data)
-
-
-def _write_gif(file: BinaryIO, pictures: Iterator[np.ndarray], fps: float) -> None:
-    """One palette for all frames, so that still parts do not flicker. Alpha is on or off."""
-    from PIL import Image
-
-    step = math.ceil(fps / _GIF_MAX_FPS)
-    kept = [picture.copy() for number, picture in enumerate(pictures) if number % step == 0]
-    palette = Palette(kept)
-    has_clear = any(picture[..., 3].min() < 128 for picture in kept)
-    images = []
-    for picture in kept:
-        image = Image.fromarray(palette.indices_of(picture))
-        image.putpalette(palette.colors.tobytes())
-        images.append(image)
-    # Without disposal, earlier frames would show through the clear pixels of later ones.
-    options = {"transparency": CLEAR_INDEX, "disposal": 2} if has_clear else {}
-    durations = _durations(len(images), fps / step, tick=10)
-    file.write(_looping(images, "GIF", duration=durations, optimize=False, **options))
 
 
 def _write_mp4(

@@ -1,5 +1,7 @@
 """One palette for all the frames of a GIF."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 CLEAR_INDEX = 255
@@ -13,8 +15,8 @@ _BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]]
 class Palette:
     """Up to 255 colours that suit some RGBA pictures, and one entry for clear pixels."""
 
-    def __init__(self, pictures: list[np.ndarray]) -> None:
-        self._choices = _representatives(_sample(pictures))
+    def __init__(self, pictures: Iterable[np.ndarray], count: int) -> None:
+        self._choices = _representatives(_sample(pictures, count))
         self.colors = np.resize(self._choices.astype(np.uint8), (256, 3))
         # By packed RGB, filled on first sight: one plus the nearest entry, the entry to mix with
         # it, and that one's share in sixteenths.
@@ -55,9 +57,9 @@ def _unpacked(packed: np.ndarray) -> np.ndarray:
     return packed.astype("<u4").view(np.uint8).reshape(-1, 4)[:, :3].astype(np.float32)
 
 
-def _sample(pictures: list[np.ndarray]) -> np.ndarray:
+def _sample(pictures: Iterable[np.ndarray], count: int) -> np.ndarray:
     """Packed colours of visible pixels, spread over all pictures."""
-    share = max(1, _SAMPLES // len(pictures))
+    share = max(1, _SAMPLES // count)
     samples = []
     for picture in pictures:
         visible = _packed(picture)[picture[..., 3] >= 128]

@@ -67,7 +67,7 @@ def _iterm(rgba: np.ndarray) -> str:
 def _sixel(rgba: np.ndarray) -> str:
     """Bands of six rows, each painted once for every colour in it."""
     rgba = np.ascontiguousarray(rgba)
-    palette, (height, width) = Palette([rgba]), rgba.shape[:2]
+    palette, (height, width) = Palette([rgba], 1), rgba.shape[:2]
     indices = palette.indices_of(rgba)
     percent = np.rint(palette.colors / 2.55).astype(int)
     parts = [f'\x1bP0;1q"1;1;{width};{height}']

@@ -4,7 +4,7 @@ import io
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,9 +13,6 @@ from facette.errors import Error, FileError
 from facette.images.files import PathLike, check_destination, whole_file
 from facette.images.pixels import as_pixels, as_rgba, over_white
 from facette.images.png import write_png
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
 
 IMAGE_EXTENSIONS = (".png", ".jpg", ".jpeg", ".webp", ".npy")
 
@@ -39,10 +36,10 @@ def write_image(path: PathLike, picture: ArrayLike, *, quality: int | None = Non
             rgba = as_rgba(picture)
             check_sides(path, rgba)
             if extension == ".webp":
-                _save(file, rgba, "WebP", **webp_options(quality))
+                file.write(webp_bytes(rgba, quality))
             else:
                 # Full-size chroma keeps coloured edges sharp.
-                _save(file, over_white(rgba), "Jpeg", quality=quality or 92, subsampling=0)
+                file.write(_encoded(over_white(rgba), "Jpeg", quality=quality or 92, subsampling=0))
 
 
 def write_arrays(path: PathLike, arrays: Mapping[str, ArrayLike]) -> None:
@@ -72,20 +69,18 @@ def check_sides(path: PathLike, pixels: np.ndarray) -> None:
         raise FileError(f"{path}: {extension} holds at most {limit} pixels a side; use .png")
 
 
-def webp_options(quality: int | None) -> dict[str, Any]:
+def webp_bytes(rgba: np.ndarray, quality: int | None) -> memoryview:
+    if quality:
+        return _encoded(rgba, "WebP", quality=quality)
     # In lossless WebP, quality and method only set the effort.
-    return {"quality": quality} if quality else {"lossless": True, "quality": 25, "method": 1}
+    return _encoded(rgba, "WebP", lossless=True, quality=25, method=1)
 
 
-def _save(file: BinaryIO, pixels: np.ndarray, plugin: str, **options: Any) -> None:
+def _encoded(pixels: np.ndarray, plugin: str, **options: Any) -> memoryview:
+    """A file's bytes. Given a real file, Pillow does not notice a write that stops short."""
     from PIL import Image
 
     import_module(f"PIL.{plugin}ImagePlugin")  # or Pillow would import every plugin to find it
-    file.write(encoded(Image.fromarray(pixels), plugin.upper(), **options))
-
-
-def encoded(image: "Image", format: str, **options: Any) -> memoryview:
-    """A file's bytes. Given a real file, Pillow does not notice a write that stops short."""
     memory = io.BytesIO()
-    image.save(memory, format, **options)
+    Image.fromarray(pixels).save(memory, plugin.upper(), **options)
     return memory.getbuffer()
