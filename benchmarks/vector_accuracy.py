@@ -85,10 +85,15 @@ def wrong_share(path, expected, key_of):
         expected: a key for each pixel, or -1 for the background.
         key_of: gives the key of a shape from its object's id and its attributes.
     """
-    height, width = expected.shape
     fills = [each for each in read_paths(path) if "fill" in each[1]]
-    keys = np.array([key_of(id, attributes) for id, attributes, _ in fills] + [-1])
-    rings = [(shape, ring) for shape, (_, _, runs) in enumerate(fills) for ring in runs]
+    return wrong_share_of([(key_of(id, shape), runs) for id, shape, runs in fills], expected)
+
+
+def wrong_share_of(fills, expected):
+    """`wrong_share` for shapes in paint order, each given as its key and its rings."""
+    height, width = expected.shape
+    keys = np.array([key for key, _ in fills] + [-1])
+    rings = [(shape, ring) for shape, (_, runs) in enumerate(fills) for ring in runs]
     shapes = np.concatenate([np.full(len(ring), shape) for shape, ring in rings])
     tails = np.concatenate([ring for _, ring in rings])
     heads = np.concatenate([np.roll(ring, -1, axis=0) for _, ring in rings])
@@ -130,7 +135,12 @@ def _spans(starts, stops):
 def wrong_faces(path, scene, camera, size, **options):
     """Write a scene with a shape for each face, and measure it against the face ids."""
     fc.export(scene, path, camera, size, shading="flat", per_face=True, **options)
+    expected = face_keys(scene, camera, size)
+    return wrong_share(path, expected, lambda id, shape: (id << 32) + int(shape["data-face"]) + 1)
+
+
+def face_keys(scene, camera, size):
+    """For each pixel, its object above bit 32 and one plus its face below, or -1."""
     frame = fc.render(scene, camera, size, samples=1, outputs=("object_id", "face_id"))
     objects = frame.object_id.astype(np.int64)
-    expected = np.where(objects < 0, -1, (objects << 32) + frame.face_id + 1)
-    return wrong_share(path, expected, lambda id, shape: (id << 32) + int(shape["data-face"]) + 1)
+    return np.where(objects < 0, -1, (objects << 32) + frame.face_id + 1)

@@ -13,6 +13,11 @@ def corners_of(mesh):
     return mesh.vertices[mesh.triangles].astype(float)
 
 
+def capped(corners, plane):
+    triangles = np.arange(corners.size // 3).reshape(-1, 3)
+    return cap(section(corners.reshape(-1, 3), triangles, plane), plane)
+
+
 def area_vector(triangles):
     a, b, c = triangles.transpose(1, 0, 2)
     return np.cross(b - a, c - a).sum(axis=0) / 2
@@ -22,14 +27,20 @@ def area_vector(triangles):
 def test_a_cap_leaves_a_hole_open_and_faces_away_from_what_is_kept(plane):
     inside_out = corners_of(fc.shapes.box((10, 18, 10)))[:, ::-1]
     hollow, plane = np.concatenate([corners_of(fc.shapes.box(20)), inside_out]), np.array(plane)
-    filled = cap(section(hollow, plane), plane)
+    filled = capped(hollow, plane)
     assert area_vector(filled) == pytest.approx(-300 / abs(plane[1]) * plane[:3])
     assert filled @ plane[:3] + plane[3] == pytest.approx(0)
 
 
 def test_a_plane_through_vertices_gives_a_whole_cap():
     plane, ball = np.array([0, 1.0, 0, 0]), corners_of(fc.shapes.sphere(1, segments=4, rings=2))
-    assert area_vector(cap(section(ball, plane), plane)) == pytest.approx([0, -2, 0])
+    assert area_vector(capped(ball, plane)) == pytest.approx([0, -2, 0])
+
+
+def test_a_gap_in_an_outline_is_bridged():
+    plane, box = np.array([0, 1.0, 0, 0]), corners_of(fc.shapes.box(2))
+    for missing in range(12):
+        assert area_vector(capped(np.delete(box, missing, 0), plane)) == pytest.approx([0, -4, 0])
 
 
 @given(st.integers(0, 2**32), st.integers(1, 8))

@@ -3,17 +3,15 @@
 from collections.abc import Iterable
 from typing import Any
 
-from facette.api.subjects import CameraLike, camera_of, scene_of, size_of
-from facette.errors import Error
-from facette.raster import device
+from facette.api.devices import device_of
+from facette.api.effects import background_of, with_effects
+from facette.api.subjects import CameraLike, camera_of, render_settings, scene_of
 from facette.raster.frame import Frame
-from facette.raster.outputs import output_names
 from facette.raster.prepare import prepare
 from facette.raster.view import look
-from facette.scene import checks
 from facette.scene.animation import Animation
 from facette.scene.camera import Size
-from facette.scene.color import ColorLike, as_color
+from facette.scene.color import ColorLike
 
 
 def render(
@@ -25,7 +23,8 @@ def render(
     time: float = 0.0,
     animation: int | str | Animation | None = None,
     outputs: str | Iterable[str] = ("color",),
-    **framing: Any,
+    device: str = "cpu",
+    **options: Any,
 ) -> Frame:
     """Draw a scene.
 
@@ -38,16 +37,23 @@ def render(
         time: the seconds into `animation`, which is a name or an index, and by default the first.
         outputs: any of "color", "depth", "normal", "object_id", "face_id", "triangle_id" and
             "barycentric". They all come from one pass.
-        framing: with no camera, the options of `Camera.fit`, such as `view="top"`.
+        device: "cpu", or "gpu" for OpenGL, which needs the extra `gpu`.
+        options: with no camera, those of `Camera.fit`, such as `view="top"`. Also `shadows`,
+            `ground`, `ambient_occlusion` and the settings of `Linework`, in place of the scene's.
     """
-    outputs, size = output_names(outputs), size_of(camera, size)
-    samples = checks.whole_number(1)(samples, "samples")
-    if samples not in (1, 4):
-        raise Error(f"samples must be 1 or 4, not {samples!r}")
-    backdrop = None if background is None else as_color(background, "background")
+    color, photo = background_of(background)
+    if photo is not None and size is None and getattr(camera, "size", None) is None:
+        size = photo.shape[1], photo.shape[0]
+    size, samples, color, outputs = render_settings(camera, size, samples, color, outputs)
+    run = device_of(device).run
 
-    posed = scene_of(scene).at(time, animation)
-    camera = camera_of(posed, camera, size, framing)
+    posed = with_effects(scene_of(scene), options).at(time, animation)
+    camera = camera_of(posed, camera, size, options)
     prepared = prepare(posed, outputs)
+    passes = prepared.passes
+    if photo is not None and "color" in outputs:
+        from facette.raster.photo import over_photo
+
+        passes = over_photo(passes, photo, size, stretch=camera.K is not None)
     uniforms, mirrored = look(prepared, camera, size, time)
-    return Frame(device.run(prepared.passes, uniforms, size, samples, backdrop, mirrored), camera)
+    return Frame(run(passes, uniforms, size, samples, color, mirrored), camera)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from facette import gl
+from facette.api.devices import device_of
 from facette.api.series import Film, frame_count, frame_rate
 from facette.errors import Error, FileError, ShaderError
 from facette.images.files import PathLike
@@ -36,6 +37,7 @@ def shade(
     fps: float = 30.0,
     uniforms: Mapping[str, Any] | None = None,
     textures: Mapping[str, Any] | None = None,
+    device: str = "cpu",
 ) -> Frame:
     """Run a shader on every pixel.
 
@@ -49,11 +51,12 @@ def shade(
         uniforms: more uniforms by name, as for `gl.Framebuffer.draw`.
         textures: picture files, arrays, PIL images or Frames by name. They stand upright, with
             (0, 0) at the lower left. A `gl.Texture` is taken as it is.
+        device: "cpu", or "gpu" for OpenGL, which needs the extra `gpu`.
     """
     size, time = checks.image_size(size, "size"), _time(time, "time")
     mouse, fps = _mouse(mouse), frame_rate(fps, "fps")
     frame = round(time * fps) if frame is None else checks.whole_number(0)(frame, "frame")
-    return _frame(draw_of(fragment, uniforms, textures), size, time, mouse, frame, fps)
+    return _shading(draw_of(fragment, uniforms, textures), size, mouse, fps, device)(time, frame)
 
 
 def shade_animation(
@@ -67,6 +70,7 @@ def shade_animation(
     mouse: Any = None,
     uniforms: Mapping[str, Any] | None = None,
     textures: Mapping[str, Any] | None = None,
+    device: str = "cpu",
 ) -> Film:
     """A shader from `time` on, for `duration` seconds (by default 3) or a number of `frames`.
 
@@ -80,8 +84,8 @@ def shade_animation(
     elif duration is not None:
         raise Error("give either duration or frames, not both")
     frames, draw = frame_count(frames), draw_of(fragment, uniforms, textures)
-    first = round(time * fps)
-    return Film(lambda n: _frame(draw, size, time + n / fps, mouse, first + n, fps), frames, fps)
+    first, shade_at = round(time * fps), _shading(draw, size, mouse, fps, device)
+    return Film(lambda number: shade_at(time + number / fps, first + number), frames, fps)
 
 
 def draw_of(
@@ -97,11 +101,16 @@ def draw_of(
     return fullscreen.covering_draw(_shader(fragment), {**(uniforms or {}), **pictures})
 
 
-def _frame(
-    draw: Draw, size: tuple[int, int], time: float, mouse: tuple[float, ...], frame: int, fps: float
-) -> Frame:
-    live = fullscreen.live_uniforms(size, time, mouse, frame % 2**31, fps)
-    return Frame({"color": fullscreen.run(draw, live, size)})
+def _shading(
+    draw: Draw, size: tuple[int, int], mouse: tuple[float, ...], fps: float, device: str
+) -> Callable[[float, int], Frame]:
+    run, passes = device_of(device).run, fullscreen.passes_of(draw)
+
+    def shade_at(time: float, frame: int) -> Frame:
+        live = fullscreen.live_uniforms(size, time, mouse, frame % 2**31, fps)
+        return Frame(run(passes, live, size, 1, None, False))
+
+    return shade_at
 
 
 def _mouse(mouse: Any) -> tuple[float, ...]:

@@ -1,7 +1,6 @@
 """Models and drawings as shards that morph from one figure to the next."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from facette.scene.color import ColorLike, as_color
 from facette.scene.scene import Scene
 from facette.vector.html import document
 from facette.vector.shards import portrait
-from facette.vector.shards.figure import MAX_SHARDS, MIN_SHARDS, Figure
+from facette.vector.shards.figure import MAX_SHARDS, MIN_SHARDS, Figure, caption
 from facette.vector.shards.libraries import library
 from facette.vector.shards.page import shards_page
 
@@ -150,11 +149,10 @@ def _is_svg(figure: Any) -> bool:
 
 
 def _name(model: Any, scene: Scene) -> str:
-    """A file's name in words, such as "Flight helmet", or else the name of the scene or mesh."""
+    """A file's name in words, or else the name of the scene or mesh."""
     if not isinstance(model, str | os.PathLike):
         return getattr(model, "name", "") or scene.name or ""
-    words = re.sub(r"[-_]+|(?<=[a-z])(?=[A-Z])", " ", Path(model).stem).strip()
-    return words[:1].upper() + words[1:]
+    return caption(Path(model).stem)
 
 
 def _has_colors(scene: Scene) -> bool:

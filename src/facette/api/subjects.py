@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from facette.errors import Error
+from facette.raster.outputs import output_names
 from facette.scene import checks, framing
 from facette.scene.camera import Camera, Size
+from facette.scene.color import Color, as_color
 from facette.scene.node import Member
 from facette.scene.scene import Scene, as_scene
 
@@ -32,6 +34,17 @@ def size_of(camera: CameraLike, size: Size | None) -> Size:
     if size is not None:
         return checks.image_size(size, "size")
     return (isinstance(camera, Camera) and camera.size) or framing.DEFAULT_SIZE
+
+
+def render_settings(
+    camera: CameraLike, size: Size | None, samples: Any, background: Any, outputs: Any
+) -> tuple[Size, int, Color | None, tuple[str, ...]]:
+    """Those arguments of `render`, checked."""
+    samples = checks.whole_number(1)(samples, "samples")
+    if samples not in (1, 4):
+        raise Error(f"samples must be 1 or 4, not {samples!r}")
+    backdrop = None if background is None else as_color(background, "background")
+    return size_of(camera, size), samples, backdrop, output_names(outputs)
 
 
 def check_framing(camera: CameraLike, options: Mapping[str, Any]) -> None:

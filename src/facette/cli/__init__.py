@@ -19,6 +19,7 @@ COMMANDS = {
     "render": "draw a model to a picture, an animation or data files",
     "shade": "run a fragment shader on every pixel, for a picture or an animation",
     "shards": "morph models into each other as coloured triangles, on a web page",
+    "batch": "render many models to thumbnails or datasets",
     "info": "print a model's counts, size, cameras and animations",
 }
 

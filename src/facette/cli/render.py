@@ -48,6 +48,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--quality 1-100", int, "of JPEG, WebP and MP4")
     add("--environment PICTURE", str, "light from a panorama (.hdr or any picture), or `studio`")
 
+    add("--device NAME", str, "cpu (default), or gpu for OpenGL", choices=("cpu", "gpu"))
+
     add = options.group(parser, "camera")
     add("--view NAME", str, "three-quarter (default), front, back, left, right, top, bottom or iso")
     add("--azimuth DEGREES", float, "to the right of the front")
@@ -88,6 +90,7 @@ def run(args: argparse.Namespace) -> None:
     if args.environment is not None:
         _light(scene, args.environment)
     settings = given(args, "size", "samples", "background", "time", "animation", "outputs")
+    settings |= given(args, "device")
     settings |= _camera(args, scene)
     if vectors.is_wanted(args):
         vectors.write(scene, args, {"size": _SIZE} | settings)

@@ -24,6 +24,8 @@ class Resources:
     """Resolves the names in one model. `folder` is None for a model that is not on disk."""
 
     def __init__(self, folder: Path | None, root: Path | None) -> None:
+        self.asked: dict[tuple[str, Path | None], None] = {}
+        """The arguments of each `find`, which tell what else a model depends on."""
         self._listings: dict[Path, dict[str, str]] = {}
         own, given = (None if path is None else _real(path) for path in (folder, root))
         self._folder = own or given
@@ -36,6 +38,7 @@ class Resources:
 
     def find(self, reference: str, near: Path | None = None) -> Path:
         """The file that `reference` means, relative to the folder `near` or else the model's."""
+        self.asked[reference, near] = None
         name = _FILE_URL.sub("", reference.strip().replace("\\", "/"))
         remote = _URL.match(name) is not None
         barred = False

@@ -33,7 +33,7 @@ class Source:
         self.size = file.seek(0, os.SEEK_END)
         self.warnings: dict[str, None] = {}
         """An ordered set, which the user sees only if the model loads."""
-        self._resources = resources
+        self.resources = resources
         self._images: dict[Hashable, np.ndarray | None] = {}
         self._pixels = 0
         self._stored_bytes = self.size
@@ -83,7 +83,7 @@ class Source:
     def has(self, reference: str, near: Path | None = None) -> bool:
         """Whether `find` would succeed, without a warning if not."""
         try:
-            self._resources.find(reference, near)
+            self.resources.find(reference, near)
         except Unavailable:
             return False
         return True
@@ -142,7 +142,7 @@ class Source:
         # Some exporters leave a percent sign in a name unescaped.
         if uri and "%" in reference and not self.has(reference, near):
             reference = unquote(reference)
-        return self._resources.find(reference, near)
+        return self.resources.find(reference, near)
 
 
 @contextmanager

@@ -8,6 +8,8 @@ import numpy as np
 from facette.geometry.welding import distinct_rows, places
 
 OPEN = -1
+FLAT = 0.05
+"""Degrees. Faces that meet at less are flat but for rounding."""
 
 
 def edge_sides(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray:

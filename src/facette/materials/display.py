@@ -1,6 +1,11 @@
 """From linear light to the values of a picture."""
 
-from facette.shader import Vec3, clamp, max_, min_, sqrt, where
+from collections.abc import Mapping
+from typing import Any
+
+from facette.shader import Vec3, Vec4, clamp, max_, min_, pow_, sqrt, vec3, vec4, where
+from facette.shader.tracer import Mistake
+from facette.shader.values import as_value
 
 # Khronos 2024, "PBR Neutral Tone Mapper Specification"
 _KNEE = 0.8 - 0.04
@@ -37,3 +42,16 @@ def encode_srgb(color: Vec3) -> Vec3:
     t = sqrt(sqrt(color))
     a, b, c, d, e = _SRGB_CURVE
     return where(color <= 0.0031308, 12.92 * color, a + t * (b + t * (c + t * (d + t * e))))
+
+
+def decode_srgb(color: Vec3) -> Vec3:
+    return where(color <= 0.04045, color / 12.92, pow_((color + 0.055) / 1.055, 2.4))
+
+
+def as_rgba(result: Any) -> Vec4:
+    """What a user's shader returns as its colour."""
+    color = None if result is None or isinstance(result, Mapping) else as_value(result)
+    if color is None or color.type.shape not in ((), (3,), (4,)):
+        found = type(result).__name__ if color is None else color.type
+        raise Mistake(f"the shader must return a grey level, a vec3 or a vec4, not {found}")
+    return vec4(color) if color.type.size == 4 else vec4(vec3(color), 1)

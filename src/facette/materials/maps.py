@@ -28,7 +28,7 @@ def bind(textures: Mapping[str, Texture]) -> tuple[MapLayout, list[int], dict[st
     transformed = any(one.transform is not None for one in textures.values())
     uniforms: dict[str, Any] = {}
     for slot, one in textures.items():
-        uniforms[slot] = _upload(one, srgb=slot in _COLOR_SLOTS).texture
+        uniforms[slot] = uploaded(one, srgb=slot in _COLOR_SLOTS)
         if transformed:
             transform = _NO_TRANSFORM if one.transform is None else one.transform[:2]
             uniforms[f"{slot}_transform"] = transform
@@ -65,14 +65,14 @@ _uploads: WeakValueDictionary[tuple[Any, ...], _Upload] = WeakValueDictionary()
 _owners: WeakKeyDictionary[Texture, dict[bool, _Upload]] = WeakKeyDictionary()
 
 
-def _upload(source: Texture, srgb: bool) -> _Upload:
+def uploaded(source: Texture, srgb: bool) -> gl.Texture:
     sampling = (source.filter, source.min_filter, source.mipmap, source.wrap)
     key = (id(source.pixels), srgb, sampling)
     upload = _uploads.get(key)
     if upload is None:
         upload = _uploads[key] = _Upload(source.pixels, _gl_texture(source, srgb))
     _owners.setdefault(source, {})[srgb] = upload
-    return upload
+    return upload.texture
 
 
 def _gl_texture(source: Texture, srgb: bool) -> gl.Texture:

@@ -1,105 +1,33 @@
-"""The built-in materials. Each has a surface function, and a function that gives its uniforms.
-
-A surface function takes a `Point`, the material's uniforms and the `Lights`, and returns linear
-RGB that is ready for display, with straight alpha. The raster layer wraps it in all that
-materials share: alpha modes, sRGB and the data outputs.
-"""
+"""How each class of material is shaded: its surface function, its uniforms and its textures."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from facette.materials import brdf, display
+from facette.materials import reflections
 from facette.materials.lighting import Lights
-from facette.materials.maps import Maps
-from facette.scene.material import PBR, BlinnPhong, Lit, Material
-from facette.shader import Float, Vec3, Vec4, clamp, cross, dot, max_, mix, normalize, vec3, vec4
-
-# Below this, the highlight of a lamp is too narrow for float32 and for the pixel grid.
-_LEAST_ROUGHNESS = 0.05
-
-
-class Point(NamedTuple):
-    """A point of a surface. Directions are unit vectors along the world's axes."""
-
-    to_eye: Vec3
-    normal: Vec3
-    """On the viewer's side."""
-    tangent: Vec4 | None
-    """As in glTF, if the material has a normal map."""
-    color: Vec4
-    """The product of the material's and the mesh's plain colours, in linear light."""
-    maps: Maps
-
-
-def unlit(point: Point, material: Any, lights: Lights) -> Vec4:
-    return base_color(point)
-
-
-def blinn_phong(point: Point, material: Any, lights: Lights) -> Vec4:
-    base, normal = base_color(point), shading_normal(point, material)
-    specular = material.specular * point.maps.read("specular_map").rgb
-
-    def reflectance(to_light: Vec3) -> Vec3:
-        n_dot_h = dot(normal, normalize(to_light + point.to_eye))
-        return brdf.lambert(base.rgb + specular * brdf.blinn_highlight(n_dot_h, material.shininess))
-
-    color = base.rgb * lights.diffuse(normal)
-    color += specular * material.gloss * lights.specular(normal, point.to_eye, material.roughness)
-    color += lights.direct(normal, reflectance) + emission(point, material)
-    return vec4(display.compress_highlights(color), base.a)
-
-
-def metallic_roughness(point: Point, material: Any, lights: Lights) -> Vec4:
-    """The material of the glTF 2.0 specification, appendix B."""
-    base, normal = base_color(point), shading_normal(point, material)
-    factors = point.maps.read("metallic_roughness_map")
-    metallic, roughness = material.metallic * factors.b, material.roughness * factors.g
-    albedo = base.rgb * (1 - metallic)
-    head_on = mix(brdf.DIELECTRIC_REFLECTANCE, base.rgb, metallic)
-    n_dot_v = clamp(dot(normal, point.to_eye), 0, 1)
-
-    def reflectance(to_light: Vec3) -> Vec3:
-        halfway = normalize(to_light + point.to_eye + 1e-9 * normal)
-        n_dot_l, n_dot_h = (clamp(dot(normal, each), 0, 1) for each in (to_light, halfway))
-        v_dot_h = clamp(dot(point.to_eye, halfway), 0, 1)
-        alpha = max_(roughness, _LEAST_ROUGHNESS) ** 2
-        lobe = brdf.ggx_distribution(n_dot_h, alpha) * brdf.smith_visibility(
-            n_dot_v, n_dot_l, alpha
-        )
-        entering = 1 - brdf.schlick_fresnel(brdf.DIELECTRIC_REFLECTANCE, v_dot_h)
-        return brdf.lambert(albedo) * entering + brdf.schlick_fresnel(head_on, v_dot_h) * lobe
-
-    # Light from the surroundings is either reflected at the surface, or enters and is scattered.
-    fresnel = brdf.lobe_fresnel(n_dot_v, roughness)
-    entering = (1 - brdf.DIELECTRIC_REFLECTANCE) * (1 - fresnel)
-    color = albedo * entering * lights.diffuse(normal)
-    color += mix(head_on, 1, fresnel) * lights.specular(normal, point.to_eye, roughness)
-    color *= occlusion(point, material)
-    color += lights.direct(normal, reflectance) + emission(point, material)
-    return vec4(display.pbr_neutral(color), base.a)
-
-
-def base_color(point: Point) -> Vec4:
-    return point.color * point.maps.read("texture")
-
-
-def emission(point: Point, material: Any) -> Vec3:
-    return material.emissive * point.maps.read("emissive_map").rgb
-
-
-def occlusion(point: Point, material: Any) -> Float:
-    return 1 + material.occlusion_strength * (point.maps.read("occlusion_map").r - 1)
-
-
-def shading_normal(point: Point, material: Any) -> Vec3:
-    """Mikkelsen 2008, "Simulation of Wrinkled Surfaces Revisited"."""
-    if point.tangent is None:
-        return point.normal
-    bump = (point.maps.read("normal_map").xyz * 2 - 1) * vec3(*[material.normal_scale] * 2, 1)
-    tangent, bitangent = point.tangent.xyz, cross(point.normal, point.tangent.xyz) * point.tangent.w
-    return normalize(bump.x * tangent + bump.y * bitangent + (bump.z + 1e-6) * point.normal)
+from facette.materials.surfaces import (
+    Point,
+    blinn_phong,
+    matt,
+    metallic_roughness,
+    normal_as_color,
+    unlit,
+)
+from facette.scene.material import (
+    PBR,
+    BlinnPhong,
+    Flat,
+    Lit,
+    Material,
+    Mirror,
+    Normals,
+    Smooth,
+    Water,
+)
+from facette.scene.shader_material import ShaderMaterial
+from facette.shader import Vec4
 
 
 def _lit_uniforms(material: Lit) -> dict[str, Any]:
@@ -129,6 +57,19 @@ def _metallic_roughness_uniforms(material: PBR) -> dict[str, Any]:
     }
 
 
+def _mirror_uniforms(material: Mirror) -> dict[str, Any]:
+    return _lit_uniforms(material) | {"reflectance": material.reflectance}
+
+
+def _water_uniforms(material: Water) -> dict[str, Any]:
+    return _lit_uniforms(material) | {
+        "reflectance": material.reflectance,
+        "ripple": material.ripple,
+        "wavelength": material.wavelength or 0.0,
+        "frequency": 1 / material.period,
+    }
+
+
 class Model(NamedTuple):
     """How one class of material is shaded."""
 
@@ -137,14 +78,25 @@ class Model(NamedTuple):
     slots: tuple[str, ...]
     """The material's settings that hold the textures which `surface` reads."""
     lit: bool
+    """Whether it needs normals and lights."""
+    custom: bool = False
+    """Whether it may discard or read UVs, so that it must run even where no colour is wanted."""
 
 
 _LIT_SLOTS = ("texture", "normal_map", "emissive_map")
 
 UNLIT = Model(unlit, lambda material: {}, ("texture",), lit=False)
+_MATT = Model(matt, lambda material: {}, ("texture",), lit=True)
 
 _MODELS = {
     Material: UNLIT,
+    Smooth: _MATT,
+    Flat: _MATT,
+    Normals: Model(
+        normal_as_color, lambda one: {"in_view": one.space == "view"}, ("texture",), lit=True
+    ),
+    Mirror: Model(reflections.mirror, _mirror_uniforms, _LIT_SLOTS, lit=True),
+    Water: Model(reflections.water, _water_uniforms, _LIT_SLOTS, lit=True),
     BlinnPhong: Model(blinn_phong, _blinn_phong_uniforms, (*_LIT_SLOTS, "specular_map"), lit=True),
     PBR: Model(
         metallic_roughness,
@@ -156,4 +108,8 @@ _MODELS = {
 
 
 def model_of(material: Material) -> Model:
+    if isinstance(material, ShaderMaterial):
+        from facette.materials.custom import CustomSurface, own_uniforms
+
+        return Model(CustomSurface.of(material), own_uniforms, ("texture",), lit=True, custom=True)
     return next(_MODELS[kind] for kind in type(material).__mro__ if kind in _MODELS)

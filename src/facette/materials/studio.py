@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facette.geometry.transforms import normalized
-from facette.shader import Float, Value, Vec3, dot, max_, where
+from facette.scene.light import STUDIO_KEY
+from facette.shader import Float, Value, Vec3, dot, max_, vec3, where
 
 # Where the key, fill and top lights are, and then the zenith. X is right, Y up and Z the front.
 # No face of a box in the three-quarter view mirrors one of them, which would wash out its colour.
-_AXES = normalized(np.array([[-0.62, 0.42, 0.66], [0.85, 0.1, 0.5], [0.3, 0.95, 0], [0, 1, 0]]))
+_AXES = normalized(np.array([STUDIO_KEY, [0.85, 0.1, 0.5], [0.3, 0.95, 0], [0, 1, 0]]))
 
 # What each softbox adds to a white matt surface that faces it. With the dome, a surface that faces
 # the front receives about 0.9, and so shows nearly its own colour.
@@ -31,6 +32,8 @@ _SOFTBOX_SIZE = 0.18  # 1 - cos(35 degrees), where its light ends
 class Placed(NamedTuple):
     axes: Value
     intensity: Float
+    strengths: Vec3
+    """Of the softboxes, as far as they are not in shadow."""
 
 
 def uniforms(studio_from_world: np.ndarray | None, intensity: float) -> dict[str, Any]:
@@ -40,17 +43,17 @@ def uniforms(studio_from_world: np.ndarray | None, intensity: float) -> dict[str
     return {"axes": axes, "follows_camera": follows_camera, "intensity": intensity}
 
 
-def placed(studio: Any, view: Any) -> Placed:
-    """The studio along the world's axes."""
+def placed(studio: Any, view: Any, key: Float | float) -> Placed:
+    """The studio along the world's axes, with a share of its key light."""
     axes = where(studio.follows_camera, studio.axes @ view.view_from_world, studio.axes)
-    return Placed(axes, studio.intensity)
+    return Placed(axes, studio.intensity, vec3(key, 1, 1) * _STRENGTHS)
 
 
 def diffuse_light(studio: Any, normal: Vec3) -> Float:
     """What a white matt surface sends back."""
     cosines = studio.axes @ normal
     dome = _DOME + (_HORIZON_STEP - _FADE) * cosines.w + 2 / 3 * _SPILL * cosines.x
-    return (dome + dot(max_(cosines.xyz, 0), _STRENGTHS)) * studio.intensity
+    return (dome + dot(max_(cosines.xyz, 0), studio.strengths)) * studio.intensity
 
 
 def specular_light(studio: Any, direction: Vec3, roughness: Float) -> Float:
@@ -63,4 +66,4 @@ def specular_light(studio: Any, direction: Vec3, roughness: Float) -> Float:
     # A spot that falls off as a fourth power of the cosine covers 2/5 pi / sharpness steradians.
     sharpness = 1 / (_SOFTBOX_SIZE + 2.3 * alpha)
     spots = max_(1 + (cosines.xyz - 1) * sharpness, 0)
-    return (dome + dot(spots**4, _STRENGTHS) * (2.5 * sharpness)) * studio.intensity
+    return (dome + dot(spots**4, studio.strengths) * (2.5 * sharpness)) * studio.intensity

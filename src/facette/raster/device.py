@@ -19,9 +19,7 @@ def run(
     mirrored: bool,
 ) -> dict[str, np.ndarray]:
     """The last pass's targets. `uniforms` go to every draw; a `mirrored` view swaps the sides."""
-    red, green, blue, alpha = background or (0.0, 0.0, 0.0, 0.0)
-    backdrop = red * alpha, green * alpha, blue * alpha, alpha
-    done = _Results()
+    backdrop, done = premultiplied(background), _Results()
     for work in passes:
         outputs = {name: each.output for name, each in work.targets.items()}
         target = gl.Framebuffer(work.size_in(size), samples if work.multisampled else 1, outputs)
@@ -35,6 +33,11 @@ def run(
             target.draw(program, attributes, indices, mode, {**shared, **own}, instances, state)
         done.framebuffers[work.name] = target
     return {name: target[name] for name in passes[-1].targets}
+
+
+def premultiplied(background: Color | None) -> tuple[float, ...]:
+    red, green, blue, alpha = background or (0.0, 0.0, 0.0, 0.0)
+    return red * alpha, green * alpha, blue * alpha, alpha
 
 
 class _Results:

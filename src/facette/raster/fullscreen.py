@@ -15,19 +15,20 @@ import numpy as np
 from facette import gl
 from facette.errors import Error
 from facette.gl.uniforms import Layouts
-from facette.raster.passes import Draw
-from facette.shader import Vec4, vec2, vec3, vec4
+from facette.materials.display import as_rgba
+from facette.raster.passes import Draw, Pass, Target
+from facette.shader import Vec4, vec2, vec4
 from facette.shader.fingerprint import fingerprint
 from facette.shader.frontend import trace_fragment
 from facette.shader.stage import Shader
 from facette.shader.textures import glsl_type
 from facette.shader.tracer import Mistake
-from facette.shader.values import as_value
 
 CHANNELS = tuple(f"iChannel{number}" for number in range(4))
 
 _COVERING_TRIANGLE = {"position": gl.Buffer(np.array([(-1, -1), (3, -1), (-1, 3)], np.float32))}
 _STATE = gl.State()
+_TARGETS = {"color": Target(gl.Output("rgba8"), None)}
 _MAX_PROGRAMS = 64
 
 _SHADERTOY_INPUTS = {
@@ -101,11 +102,9 @@ def covering_draw(fragment: Callable[[Any, Any], Any] | Glsl, uniforms: Mapping[
     return Draw(program, _COVERING_TRIANGLE, None, "triangles", uniforms, 1, _STATE)
 
 
-def run(draw: Draw, live: Mapping[str, Any], size: tuple[int, int]) -> np.ndarray:
-    """The draw's picture on `facette.gl`. Discarded pixels are transparent."""
-    target = gl.Framebuffer(size)
-    target.draw(draw.program, draw.attributes, uniforms={**live, **draw.uniforms})
-    return target.color
+def passes_of(draw: Draw) -> list[Pass]:
+    """The frame of a covering draw. Discarded pixels are transparent."""
+    return [Pass("frame", _TARGETS, [draw])]
 
 
 def _vertex(varyings: tuple[str, ...], v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
@@ -128,7 +127,7 @@ def _python_program(fragment: Callable[[Any, Any], Any], uniforms: Mapping[str, 
         with suppress(Mistake):  # tracing reports it with a line
             if all(layouts[name] == layout for name, layout in seen.items()):
                 return program
-    shader = trace_fragment(fragment, {"uv": vec2}, layouts, _as_color)
+    shader = trace_fragment(fragment, {"uv": vec2}, layouts, as_rgba)
     program = _memo(repr(shader)).setdefault("program", _program(shader))
     memo["traced"] = program, layouts.seen
     return program
@@ -138,14 +137,6 @@ def _python_program(fragment: Callable[[Any, Any], Any], uniforms: Mapping[str, 
 def _memo(key: Hashable) -> dict[str, Any]:
     """A place for what is known about a function's fingerprint, or about a traced shader."""
     return {}
-
-
-def _as_color(result: Any) -> Vec4:
-    color = None if result is None or isinstance(result, Mapping) else as_value(result)
-    if color is None or color.type.shape not in ((), (3,), (4,)):
-        found = type(result).__name__ if color is None else color.type
-        raise Mistake(f"the shader must return a grey level, a vec3 or a vec4, not {found}")
-    return vec4(color) if color.type.size == 4 else vec4(vec3(color), 1)
 
 
 @lru_cache(maxsize=_MAX_PROGRAMS)

@@ -13,13 +13,13 @@ from facette.raster.batches import Batch
 from facette.raster.buffers import Buffers, centre
 from facette.raster.clipping import cut_uniforms
 from facette.raster.deformation import pose_uniforms
+from facette.raster.lines.strokes import stroked
 from facette.raster.passes import Draw
 from facette.raster.shaders import Variant, program
 from facette.scene.checks import Editable
 from facette.scene.material import Material
 from facette.scene.mesh import Mesh
 
-_LINE_WIDTH = 1.5
 _LOOKS = frozenset(vars(Mesh)) - {"clip_planes", "name"}
 
 
@@ -30,6 +30,10 @@ class Needs(NamedTuple):
     """None if no colour is asked for."""
     normals: bool
     face_ids: bool
+
+
+PLAIN = Needs(None, False, False)
+"""For a mesh's own vertices and its alpha, with no light."""
 
 
 class Part:
@@ -72,7 +76,7 @@ class Part:
             morphed=bool(mesh.morph_targets),
             joint_sets=sum(name.startswith("joints") for name in self._attributes),
         )
-        self.material, self._cull = material, cull
+        self.material, self._cull = material, cull if mesh.kind == "triangles" else None
 
         held = (getattr(material, slot) for slot in model.slots)
         self.sources: list[Editable] = [material, *filter(None, held)]
@@ -97,9 +101,7 @@ class Part:
         key, last = (batch.placements.tobytes(), batch.planes), self._last.get(reflected)
         if last is not None and batch.pose is None and key == last[0]:
             return last[1]
-        variant = self.variant
-        if batch.planes or reflected:
-            variant = variant._replace(planes=len(batch.planes), reflected=reflected)
+        variant = self.variant_for(batch, reflected)
         draw = Draw(
             program(variant),
             {**self._attributes, "placement": gl.Buffer(batch.placements, divisor=1)},
@@ -109,8 +111,13 @@ class Part:
             len(batch.ids),
             _state(self._cull, batch.mirrored != reflected, variant.alpha_mode == "blend"),
         )
+        if variant.mode != "triangles":
+            draw = stroked(batch.mesh, variant, draw)
         self._last[reflected] = key, draw
         return draw
+
+    def variant_for(self, batch: Batch, reflected: bool = False) -> Variant:
+        return self.variant._replace(planes=len(batch.planes), reflected=reflected)
 
     def _is_stale(self) -> bool:
         return self._edits != count_edits(self.sources)
@@ -146,5 +153,4 @@ def _state(cull: str | None, mirrored: bool, blended: bool) -> gl.State:
         front_face="cw" if mirrored else "ccw",
         blend=("one", "one_minus_src_alpha") if blended else None,
         sort=blended,
-        line_width=_LINE_WIDTH,
     )

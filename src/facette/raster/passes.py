@@ -66,9 +66,13 @@ class Pass(NamedTuple):
         return not isinstance(self.size, tuple)
 
     def size_in(self, frame: tuple[int, int]) -> tuple[int, int]:
-        if isinstance(self.size, tuple):
-            return self.size
-        return math.ceil(frame[0] * self.size), math.ceil(frame[1] * self.size)
+        return scaled_size(self.size, frame)
+
+
+def scaled_size(size: tuple[int, int] | float, frame: tuple[int, int]) -> tuple[int, int]:
+    if isinstance(size, tuple):
+        return size
+    return math.ceil(frame[0] * size), math.ceil(frame[1] * size)
 
 
 @cache

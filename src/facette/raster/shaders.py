@@ -8,7 +8,7 @@ from facette import gl
 from facette.materials.display import encode_srgb
 from facette.materials.lighting import LightingKind, Lights
 from facette.materials.maps import MapLayout, Maps
-from facette.materials.models import Point
+from facette.materials.surfaces import Point, Site
 from facette.raster.deformation import morph, skin
 from facette.raster.placement import Transform
 from facette.raster.tables import look_up
@@ -78,8 +78,6 @@ def vertex(variant: Variant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
         varyings["tangent"] = centroid(vec4(tangent, v.tangent.w * transform.handedness()))
     if variant.vertex_colors:
         varyings["color"] = centroid(v.color)
-    if variant.mode == "points":
-        varyings["point_size"] = u.view.point_size
     varyings |= clip_varyings(u, position, variant.planes, variant.reflected)
     return Viewpoint.of(u, variant.reflected).clip_from_world @ vec4(position, 1), varyings
 
@@ -91,8 +89,12 @@ def fragment(variant: Variant, f: Any, u: Any) -> dict[str, Any]:
     # On the back, the whole tangent frame is turned round.
     tangent = f.tangent * side if variant.tangents else None
     uvs = [f[f"uv{number}"] for number in range(variant.uv_sets)]
-    point = Point(to_eye, normal, tangent, tint(variant, f, u), Maps(variant.maps, u.material, uvs))
-    lights = variant.lighting and Lights(variant.lighting, u, f.position)
+    maps, site = (
+        Maps(variant.maps, u.material, uvs),
+        Site(f.position, uvs, f.coord, f.front_facing, u),
+    )
+    point = Point(to_eye, normal, tangent, tint(variant, f, u), maps, site)
+    lights = variant.lighting and Lights(variant.lighting, u, f.position, normal)
     color = variant.surface(point, u.material, lights)  # type: ignore[arg-type]
 
     if variant.alpha_mode == "mask" and color.a < u.mesh.alpha_cutoff:

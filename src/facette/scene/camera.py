@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facette.errors import Error
+from facette.geometry.distortion import COEFFICIENT_COUNTS, distort, undistort
 from facette.geometry.transforms import normalized, transform_points
 from facette.scene import checks
 from facette.scene.checks import Editable, Field, frozen, optional
@@ -42,6 +43,14 @@ def _intrinsics(value: Any, name: str) -> np.ndarray:
     return K
 
 
+def _distortion(value: Any, name: str) -> np.ndarray | None:
+    """In any of the shapes that OpenCV gives. All zeros are no distortion."""
+    coefficients = checks.finite(value, name).reshape(-1)
+    if len(coefficients) not in COEFFICIENT_COUNTS:
+        raise Error(f"{name} must hold 4, 5, 8, 12 or 14 coefficients, not {len(coefficients)}")
+    return coefficients if coefficients.any() else None
+
+
 @dataclass(eq=False)
 class Camera(Editable):
     """A viewpoint. Make one with `look_at`, `orbit`, `fit`, `from_opencv` or `from_pose`.
@@ -51,6 +60,7 @@ class Camera(Editable):
         fov: the vertical field of view in degrees, unless `height` or `K` is given.
         height: how much of the world an orthographic camera sees, from bottom to top.
         K: OpenCV's camera matrix, for a picture of `size`. It is scaled to fit other sizes.
+        distortion: OpenCV's coefficients k1, k2, p1, p2 and so on.
         size: the (width, height) that is used where a call gives none.
         near: what is nearer than this is cut away. None keeps all that is in front of the camera.
         far: what is farther than this is cut away.
@@ -61,6 +71,7 @@ class Camera(Editable):
     fov: Field[float] = Field(field_of_view, 45.0)
     height: Field[float | None] = Field(optional(checks.positive), None)
     K: Field[np.ndarray | None] = Field(optional(_intrinsics), None)
+    distortion: Field[np.ndarray | None] = Field(optional(_distortion), None)
     size: Field[Size | None] = Field(optional(checks.image_size), None)
     near: Field[float | None] = Field(optional(checks.real), None)
     far: Field[float | None] = Field(optional(checks.real), None)
@@ -69,6 +80,8 @@ class Camera(Editable):
     def __post_init__(self) -> None:
         if self.K is not None and (self.size is None or self.orthographic):
             raise Error("a camera with K needs the size that K is for, and takes no height")
+        if self.distortion is not None and self.orthographic:
+            raise Error("an orthographic camera takes no distortion")
         if self.near is not None and self.near <= 0 and not self.orthographic:
             raise Error(f"near must be above 0 for a perspective camera, not {self.near:g}")
         if self.far is not None and self.far <= (self.near or 0):
@@ -173,6 +186,23 @@ class Camera(Editable):
         axes = np.stack([right, np.cross(back, right), back]) if right.any() else np.eye(3)
         return replace(self, view_from_world=view_matrix(axes, pose[:3, 3]))
 
+    def at_each(self, view_from_world: ArrayLike) -> list["Camera"]:
+        """Cameras with this lens, one for each of (n, 4, 4) view matrices."""
+        matrices = checks.affine(view_from_world, "view_from_world", (None, 4, 4))
+        if not np.linalg.det(matrices[:, :3, :3]).all():
+            raise Error("view_from_world cannot be inverted")
+        # Checking the matrices together is thirty times as fast as making each camera anew.
+        cameras = [object.__new__(type(self)) for _ in range(len(matrices))]
+        for camera, matrix in zip(cameras, matrices, strict=True):
+            vars(camera).update(vars(self), view_from_world=matrix)
+        return cameras
+
+    def resized(self, size: Size) -> "Camera":
+        """This camera with another size as its own."""
+        if self.size == size:
+            return self
+        return replace(self, size=size, K=None if self.K is None else self.intrinsics(size))
+
     def intrinsics(self, size: Size | None = None) -> np.ndarray:
         """OpenCV's camera matrix. If orthographic, it takes (x, y, 1) and not (x/z, y/z, 1)."""
         width, height = self._size(size)
@@ -216,6 +246,8 @@ class Camera(Editable):
         with np.errstate(all="ignore"):
             seen = transform_points(self.world_to_camera, _triples(points, "points"))
             flat = seen[..., :2] if self.orthographic else seen[..., :2] / seen[..., 2:]
+            if self.distortion is not None:
+                flat = distort(flat, self.distortion)
             seen[..., :2] = flat @ K[:2, :2].T + K[:2, 2]
         return seen
 
@@ -235,6 +267,8 @@ class Camera(Editable):
             ) from None
         with np.errstate(all="ignore"):
             seen = np.stack([u, v, np.ones(u.shape)], -1) @ np.linalg.inv(self.intrinsics(size)).T
+            if self.distortion is not None:
+                seen[..., :2] = undistort(seen[..., :2], self.distortion)
             seen[..., 2 if self.orthographic else 0 :] *= z[..., None]
             return transform_points(np.linalg.inv(self.world_to_camera), seen)
 

@@ -219,6 +219,11 @@ class Objects(Sequence[SceneObject]):
         boxes = [measures.bounding_box(points.T) for points in self.outline(boxed=aligned)]
         return measures.bounding_box(np.array(boxes).reshape(-1, 3))
 
+    def lowest(self, up: np.ndarray) -> float:
+        """The least height of any vertex along a unit vector, or 0 if there is none."""
+        aligned = np.count_nonzero(up @ self.world_from_model[:, :3, :3], axis=1) <= 1
+        return min((float((up @ points).min()) for points in self.outline(aligned)), default=0.0)
+
     def area(self) -> float:
         # Where a transform scales evenly, its metric is that scale squared times the identity.
         linear = self.world_from_model[:, :3, :3]

@@ -1,7 +1,7 @@
 """Lights, with the parameters and units of glTF's KHR_lights_punctual."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -11,7 +11,11 @@ from facette.geometry.transforms import transform_points
 from facette.scene import checks
 from facette.scene.checks import Editable, Field, non_negative, number, optional
 from facette.scene.color import Color, as_color
+from facette.scene.effects import flag
 from facette.scene.texture import as_pixels
+
+STUDIO_KEY = (-0.62, 0.42, 0.66)
+"""Where the built-in studio's key light is. X is right, Y up and Z the front."""
 
 
 @dataclass(eq=False, kw_only=True)
@@ -44,6 +48,9 @@ class DirectionalLight(Light):
     """Parallel light that travels along `direction`. The intensity is in lux."""
 
     direction: Field[np.ndarray] = Field(checks.direction, (0, 0, -1))
+    _: KW_ONLY
+    cast_shadows: Field[bool] = Field(flag, True)
+    """Whether it has shadows in a scene that asks for them."""
 
 
 @dataclass(eq=False)
@@ -63,6 +70,8 @@ class SpotLight(Light):
     inner_angle: Field[float] = Field(number(0, 90), 0.0)
     outer_angle: Field[float] = Field(number(0, 90), 45.0)
     range: Field[float | None] = Field(optional(checks.positive), None)
+    _: KW_ONLY
+    cast_shadows: Field[bool] = Field(flag, True)
 
     def __post_init__(self) -> None:
         if self.inner_angle > self.outer_angle:

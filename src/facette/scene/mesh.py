@@ -13,6 +13,7 @@ from facette.scene import attributes, checks
 from facette.scene.attributes import MorphTarget
 from facette.scene.checks import Editable, Field, frozen, instance_of, optional
 from facette.scene.color import Color, ColorLike, as_color, as_colors, is_translucent
+from facette.scene.effects import Linework, stroke_width, switch
 from facette.scene.material import Material
 from facette.scene.plane import Plane, as_planes
 
@@ -44,6 +45,9 @@ class Mesh(Editable):
         color: one colour, which like `face_colors` and `vertex_colors` tints the material.
         back_material: for the back of the faces, if that differs from the front.
         clip_planes: only what is in front of all of them is shown. They are in world space.
+        linework: the lines along a surface's edges, in place of the scene's.
+        line_width, point_size: in pixels, for lines and for points. By default a point's size
+            suits the picture.
         crease_angle: faces that meet at more than this many degrees keep a sharp edge.
         smoothing_groups: a number per face. Only faces with the same one, not 0, are smoothed.
         joints: (n, k) indices into the joints of a node's skin, weighted by `joint_weights`.
@@ -62,6 +66,9 @@ class Mesh(Editable):
     material = Field(optional(instance_of(Material)), None)
     back_material = Field(optional(instance_of(Material)), None)
     clip_planes = Field(as_planes, ())
+    linework = Field(switch(Linework), None)
+    line_width = Field(stroke_width, 1.5)
+    point_size = Field(optional(stroke_width), None)
     crease_angle = Field(checks.number(0, 180))
     smoothing_groups = Field(optional(attributes.labels), None)
     joints = Field(optional(attributes.indices), None)
@@ -85,6 +92,9 @@ class Mesh(Editable):
         material: Material | None = None,
         back_material: Material | None = None,
         clip_planes: Plane | Sequence[Plane] = (),
+        linework: Linework | bool | None = None,
+        line_width: float = 1.5,
+        point_size: float | None = None,
         crease_angle: float = 40.0,
         smoothing_groups: ArrayLike | None = None,
         joints: ArrayLike | None = None,

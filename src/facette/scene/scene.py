@@ -11,6 +11,7 @@ from facette.scene import checks
 from facette.scene.animation import Animation, choose, pose_at
 from facette.scene.camera import Camera
 from facette.scene.checks import Editable, Field
+from facette.scene.effects import AmbientOcclusion, Ground, Linework, Shadows, switch
 from facette.scene.layout import Layout, Objects, lay_out
 from facette.scene.light import Environment, Light
 from facette.scene.node import Member, Node
@@ -30,10 +31,16 @@ class Scene(Editable):
         environment: an Environment or its picture, for image-based light.
         animations: of its nodes. Members that are scenes bring their own.
         clip_planes: only what is in front of all of them is shown.
+        linework, shadows, ground, ambient_occlusion: settings of the class of that name, or True
+            for its defaults. A ground turns shadows on.
     """
 
     up = Field(checks.direction)
     environment = Field(_environment)
+    linework = Field(switch(Linework), None)
+    shadows = Field(switch(Shadows), None)
+    ground = Field(switch(Ground), None)
+    ambient_occlusion = Field(switch(AmbientOcclusion), None)
 
     def __init__(
         self,
@@ -43,6 +50,10 @@ class Scene(Editable):
         environment: Environment | ArrayLike | None = None,
         animations: Sequence[Animation] = (),
         clip_planes: Plane | Sequence[Plane] = (),
+        linework: Linework | bool | None = None,
+        shadows: Shadows | bool | None = None,
+        ground: Ground | bool | None = None,
+        ambient_occlusion: AmbientOcclusion | bool | None = None,
         name: str = "",
     ) -> None:
         self.root = Node(children=members)  # type: ignore[arg-type]
@@ -50,6 +61,8 @@ class Scene(Editable):
         self.environment = environment
         self.root.animations = animations
         self.clip_planes = clip_planes
+        self.linework, self.shadows, self.ground = linework, shadows, ground
+        self.ambient_occlusion = ambient_occlusion
         self.name = name
         self._placed: tuple[object, Layout, Objects] | None = None
 

@@ -6,6 +6,7 @@ from facette.scene.camera import Camera, Size
 from facette.scene.color import Color
 from facette.scene.material import Unlit
 from facette.scene.scene import Scene
+from facette.vector.batches import batches_of
 from facette.vector.drawing import Drawing
 from facette.vector.layering import layers_of
 from facette.vector.linework import linework
@@ -22,7 +23,8 @@ def draw(
     scene: Scene, camera: Camera, size: Size, style: Style, background: Color | None = None
 ) -> Drawing:
     lens = Lens(camera, size)
-    soup = gather(scene, lens, style)
+    with np.errstate(all="ignore"):
+        soup = gather(list(batches_of(scene, lens, style)), lens)
     shapes = project(soup.primitives, lens)
     tree = tree_of_faces(shapes, lens)
     shader = Shader(scene, soup, shapes, lens)

@@ -124,7 +124,9 @@ def copy(polygon: Polygon, to: Pointer) -> Polygon:
     return Polygon(to, polygon.size)
 
 
-def keep_inside(line: Value, polygon: Polygon, to: Pointer, margin: float = ON_LINE) -> Polygon:
+def keep_inside(
+    line: Value, polygon: Polygon, to: Pointer, margin: Float | float = ON_LINE
+) -> Polygon:
     """Write the part that is inside a line or within `margin` of it, which may be a mere edge.
 
     Sutherland and Hodgman 1974, "Reentrant Polygon Clipping".

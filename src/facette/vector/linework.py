@@ -93,7 +93,8 @@ def _all_sides(soup: Soup) -> np.ndarray:
     found, first_part = [np.empty((0, 2), np.int64)], 0
     for batch in soup.batches:
         count = len(batch.object_ids)
-        sides, offsets = _sides_of(batch.mesh), 3 * part_starts[first_part : first_part + count]
+        sides = found[0] if batch.is_cap else _sides_of(batch.mesh)
+        offsets = 3 * part_starts[first_part : first_part + count]
         found.append(np.where(sides == OPEN, OPEN, sides + offsets[:, None, None]).reshape(-1, 2))
         first_part += count
     return np.concatenate(found)

@@ -11,6 +11,7 @@ from facette.materials.display import encode_srgb
 from facette.materials.lighting import LightingKind, Lights
 from facette.materials.maps import MapLayout, Maps
 from facette.materials.models import UNLIT, Point, model_of
+from facette.materials.surfaces import Site
 from facette.scene.material import Material
 from facette.scene.mesh import Mesh
 from facette.shader import Vec4, centroid, dot, min_, normalize, vec4, where
@@ -40,6 +41,7 @@ class Look:
             textures.pop("normal_map", None)
         self._layout, self.uv_sets, texture_uniforms = maps.bind(textures)
         self._model, self.lit, self.textured = model, model.lit, bool(textures)
+        self.smooth = smooth
         self.translucent = alpha_mode != "opaque"
         self.tangent_uv_set = textures["normal_map"].uv_set if "normal_map" in textures else None
         self.varyings = (
@@ -78,7 +80,8 @@ def _fragment(variant: _Variant, f: Any, u: Any) -> dict[str, Any]:
         normal -= 2 * min_(dot(normal, to_eye), 0) * to_eye
     tangent = f.tangent if "tangent" in variant.varyings else None
     uvs = [f[name] for name in variant.varyings if "uv" in name]
-    point = Point(to_eye, normal, tangent, f.color, Maps(variant.maps, u.material, uvs))
+    site = Site(f.position, uvs, f.coord, f.front_facing, u)
+    point = Point(to_eye, normal, tangent, f.color, Maps(variant.maps, u.material, uvs), site)
     lights = variant.lighting and Lights(variant.lighting, u, f.position)
     color = variant.surface(point, u.material, lights)  # type: ignore[arg-type]
 

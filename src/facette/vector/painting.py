@@ -45,7 +45,7 @@ def paint(pieces: Pieces, shader: Shader, style: Style) -> tuple[Painted, list[G
     small = np.flatnonzero(lit & (areas < _SMALL))
     colors[small] = _pooled(colors[small], style.tolerance)
     if style.shading == "flat":
-        if any(batch.mesh.triangle_faces is not None for batch in soup.batches):
+        if any(batch.is_cap or batch.mesh.triangle_faces is not None for batch in soup.batches):
             colors = colors[_largest_of_its_face(primitives, areas, shader)]
         return Painted(pieces, _bytes(colors).take(owners, axis=0), np.full(len(owners), FLAT)), []
 
@@ -87,7 +87,8 @@ def _bytes(colors: np.ndarray) -> np.ndarray:
 def _largest_of_its_face(primitives: np.ndarray, areas: np.ndarray, shader: Shader) -> np.ndarray:
     """For each triangle, the one that speaks for its polygon."""
     parts = shader.soup.primitives.parts[primitives]
-    firsts, faces = label_rows(parts, shader.soup.face_ids[primitives])
+    tints = shader.soup.tints[primitives].view(np.int32).T  # These tell a cap's stripes apart.
+    firsts, faces = label_rows(parts, shader.soup.face_ids[primitives], *tints, ordered=False)
     order = np.argsort(areas, kind="stable")
     firsts[faces[order]] = order
     return firsts[faces]

@@ -5,6 +5,7 @@ Depths are compared as nearness, which is 1 / Z under perspective and -Z without
 linear across the picture of a plane.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from facette import jit
 from facette.jit import Pointer, Record, dvec2, dvec3, dvec4, field, float64, int64
 from facette.scene.camera import Camera, Size
+from facette.scene.plane import Plane
 from facette.shader import Bool, Int, Value, all_, cross, dot, int_, ivec3, max_, min_
 from facette.vector import convex
 from facette.vector.convex import MAX_CORNERS, ON_LINE, Convex, Polygon
@@ -46,10 +48,9 @@ class Lens:
         planes += [(0, 0, 1, -self._near)]
         return np.array(planes if self._far is None else [*planes, (0, 0, -1, self._far)])
 
-    def planes(self, in_world: np.ndarray) -> np.ndarray:
-        """The world's planes (n, 4) in lens space."""
-        from_eye = np.column_stack([in_world[:, :3], in_world[:, :3] @ self.eye + in_world[:, 3]])
-        return from_eye @ np.linalg.inv(self.lens_from_world)
+    def from_eye(self, planes: Sequence[Plane]) -> np.ndarray:
+        """Their equations (n, 4) for positions."""
+        return np.array([(*each.normal, each.distance(self.eye)) for each in planes]).reshape(-1, 4)
 
     def to_eye(self, positions: np.ndarray) -> np.ndarray:
         """Directions to the viewer, of any length."""
@@ -88,7 +89,7 @@ class Primitives(NamedTuple):
     """The row of `traits` for each."""
     traits: np.ndarray
     clip_planes: np.ndarray
-    """(n, 4) in the world, for `traits` to point into."""
+    """(n, 4), for `traits` to point into."""
 
 
 class Shape(Record):
@@ -149,7 +150,7 @@ def project(primitives: Primitives, lens: Lens) -> Shapes:
         vertices = primitives.positions @ lens.lens_from_world[:3, :3].T
         vertices += lens.lens_from_world[:3, 3]
     frustum, count = lens.frustum(), len(primitives.indices)
-    planes = np.concatenate([frustum, lens.planes(primitives.clip_planes)])
+    planes = np.concatenate([frustum, primitives.clip_planes @ np.linalg.inv(lens.lens_from_world)])
     records, boxes = np.empty(count, Shape.dtype), np.empty((count, 2, 3))
     room, found = 4 * count + MAX_CORNERS, -1
     while found < 0:
@@ -217,8 +218,11 @@ def _clipped(solid: Polygon, traits: Traits, job: _Job) -> Polygon:
     for index in range(job.frustum_planes + traits.plane_count):
         plane = job.planes[index if index < job.frustum_planes else index + traits.first_plane]
         lowest, _ = convex.distances(plane, solid)
-        if lowest < 0:
-            part = convex.keep_inside(plane, solid, solid.corners + MAX_CORNERS, margin=0.0)
+        # What lies in a clip plane is kept, whichever way it is rounded.
+        rounding = 1e-5 * traits.slack + 1e-13 * abs(solid.corners[0].z)
+        margin = rounding if index >= job.frustum_planes else 0.0
+        if lowest < -margin:
+            part = convex.keep_inside(plane, solid, solid.corners + MAX_CORNERS, margin)
             solid = convex.copy(part, solid.corners)
     return solid
 

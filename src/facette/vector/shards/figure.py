@@ -1,5 +1,6 @@
 """A figure drawn as coloured triangles."""
 
+import re
 from collections.abc import Sequence
 from typing import IO, Any
 
@@ -89,6 +90,12 @@ class Figure:
             middle = poses[:, largest, [start, end]].mean(axis=1)
             poses[:, largest, end] = poses[:, largest + 1, start] = middle
         return Figure(poses, self.colors[:, sources], name=self.name, background=self.background)
+
+
+def caption(stem: str) -> str:
+    """A file's name in words: "Flight helmet" for `flight_helmet`."""
+    words = re.sub(r"[-_]+|(?<=[a-z])(?=[A-Z])", " ", stem).strip()
+    return words[:1].upper() + words[1:]
 
 
 def _colors(colors: Any, pose_count: int, count: int) -> np.ndarray:

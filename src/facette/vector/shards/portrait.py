@@ -17,6 +17,7 @@ SIZE = (512, 512)
 
 _KEY_LIGHT = normalized(np.array([-0.55, -0.65, 0.55]))
 _SWAY = np.radians([-5.0, 5.0])
+_MOST_RELIT = 400  # with more shards, a change of colour in every frame slows the sway
 _HUE_WEIGHT, _NORMAL_WEIGHT, _HEIGHT_WEIGHT = 1.5, 0.16, 0.5
 
 
@@ -64,7 +65,7 @@ def figure_of(portrait: Portrait, count: int, name: str, scheme: int | None) -> 
 
     corners = mosaic.points[mosaic.triangles]
     means = _means(np.dstack([oklab, normals]), seen, corners)
-    tones = [_tones(means[:, 3:], angle) for angle in _SWAY]
+    tones = [_tones(means[:, 3:], angle if count <= _MOST_RELIT else 0) for angle in _SWAY]
     background = None
     if scheme is None:
         colors = [_relit(means[:, :3], tone) for tone in tones]

@@ -10,7 +10,7 @@ from facette.errors import Error, FileError
 from facette.formats.markup import parse_xml
 from facette.formats.source import Source, open_source
 from facette.geometry.polygons import Polygons, triangle_faces, triangulate
-from facette.vector.shards.figure import MAX_POSES, MAX_SHARDS
+from facette.vector.shards.figure import MAX_POSES, MAX_SHARDS, caption
 from facette.vector.shards.libraries import library
 from facette.vector.shards.triangles import cross
 
@@ -85,7 +85,7 @@ def _read(source: Source) -> tuple[str, list[list[_Polygon]]]:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
         raise source.error(f"not valid SVG: {error or 'a shape cannot be read'}") from error
-    return (root.findtext("title") or source.stem).strip(), poses
+    return (root.findtext("title") or caption(source.stem)).strip(), poses
 
 
 def _polygons(source: Source, group: Any, pose: Any, poses: list[Any]) -> Iterator[_Polygon]:

@@ -83,4 +83,5 @@ part(".stage").onpointerdown = (down) => {
 };
 
 main.classList.toggle("alone", buttons.length === 1);
+main.getBoundingClientRect(); // styles the first pose, or there is nothing to sway from
 pause(calm.matches);

@@ -1,0 +1,1 @@
+"""Passes -> arrays, on OpenGL. `device` follows the steps of `facette.raster.replay`."""

@@ -1,0 +1,177 @@
+"""The shaders that close a cut.
+
+A point of the plane is inside a solid if the ray through it goes on to leave the solid more often
+than it enters. One pass counts that by additive blending, where others use a stencil (Rossignac
+et al. 1992, "Interactive Inspection of Solids"). A quad in the plane then shows where the count
+is not zero. With several samples, the resolve turns the count into the share of the pixel that is
+inside, which becomes the cap's alpha.
+
+Each instance has a mat4, `solid`:
+
+    | centre of its box, coarse | object id                  |
+    | centre of its box, fine   | the unit of its digit      |
+    | half the size of its box  | which way its hatching leans |
+    | 1 in the channel that holds its digit                  |
+"""
+
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+from facette import gl
+from facette.materials.hatching import hatched, plane_axes
+from facette.materials.maps import Maps
+from facette.materials.precision import from_eye
+from facette.materials.surfaces import Point, Site
+from facette.raster import shaders
+from facette.raster.clipping import height_above
+from facette.raster.shaders import Variant
+from facette.raster.viewpoint import Viewpoint, clip_varyings
+from facette.shader import (
+    Float,
+    Vec2,
+    Vec3,
+    Vec4,
+    any_,
+    bool_,
+    cross,
+    discard,
+    dot,
+    flat,
+    floor,
+    fwidth,
+    int_,
+    ivec2,
+    min_,
+    texel_fetch,
+    vec2,
+    vec3,
+    vec4,
+    where,
+)
+
+DIGITS, BASE = 3, 128
+"""Of one float. A digit holds the sum over four samples of a count from -15 to 15."""
+_SAMPLES = 4
+
+
+class CapVariant(NamedTuple):
+    look: Variant
+    paints: bool
+    """Whether it draws the colour. If not, it draws the depth and the data."""
+    hatched: bool
+
+
+@lru_cache(maxsize=shaders.MAX_PROGRAMS)
+def counting_program(variant: Variant) -> gl.Program:
+    return gl.Program(partial(_counting_vertex, variant), _counting_fragment)
+
+
+@lru_cache(maxsize=shaders.MAX_PROGRAMS)
+def cap_program(variant: CapVariant) -> gl.Program:
+    return gl.Program(partial(_cap_vertex, variant.look), partial(_cap_fragment, variant))
+
+
+def _counting_vertex(variant: Variant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
+    clip, varyings = shaders.vertex(variant, v, u)
+    plane = _section(u, variant)
+    beyond = -height_above(plane, varyings["position"])
+    varyings = {
+        "unit": flat(v.solid[3] * v.solid[1, 3]),
+        "clip_distance": [where(_meets(plane, *_box(v, u)), beyond, -1.0)],
+    }
+    # The count needs no depth, and must not lose what lies past the camera's far plane.
+    return vec4(clip.xy, 0.5 * clip.w, clip.w), varyings
+
+
+def _counting_fragment(f: Any, u: Any) -> Vec4:
+    return where(f.front_facing, -f.unit, f.unit)
+
+
+def _cap_vertex(variant: Variant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
+    """The rectangle of the plane that holds the object's box, or nothing if they do not meet."""
+    plane, (middle, half) = u.planes.equations[u.cap.plane], _box(v, u)
+    position = middle - plane.xyz * height_above(plane, middle)
+    if _meets(plane, middle, half):
+        right, up = plane_axes(plane.xyz, u.cap.up)
+        position += right * (v.position.x * dot(abs(right), half))
+        position += up * (v.position.y * dot(abs(up), half))
+    varyings = {
+        "middle": flat(middle),
+        "half": flat(half),
+        "channel": flat(v.solid[3]),
+        "per_unit": flat(_SAMPLES / v.solid[1, 3]),
+        "lean": flat(v.solid[2, 3]),
+        "object_id": int_(v.solid[0, 3]),
+    }
+    varyings |= clip_varyings(u, position, variant.planes, variant.reflected)
+    return Viewpoint.of(u, variant.reflected).clip_from_world @ vec4(position, 1), varyings
+
+
+def _cap_fragment(variant: CapVariant, f: Any, u: Any) -> dict[str, Any]:
+    look = variant.look
+    viewpoint, plane = Viewpoint.of(u, look.reflected), _section(u, look)
+
+    # Taken from the pixel and not from the quad, depth is exactly the same for overlapping caps.
+    position = _seen_at(f.coord.xy / u.view.size * 2 - 1, plane, viewpoint)
+    clip = viewpoint.clip_from_world @ vec4(position, 1)
+    depth = clip.z / clip.w
+    nearest_depth = depth * (1 + 1e-6) + 0.5 * fwidth(depth)
+
+    count = dot(texel_fetch(u.counts, ivec2(f.coord.xy)), f.channel)
+    coverage = min_(abs(_lowest_digit(count * f.per_unit)) / _SAMPLES, 1)
+    if coverage < (0.1 if variant.paints else 0.5) or any_(abs(position - f.middle) > f.half):
+        discard()
+
+    right, up = plane_axes(u.planes.equations[u.cap.plane].xyz, u.cap.up)
+    offset = position - from_eye(u.cap.origin_coarse, u.cap.origin_fine, u.view)
+    place = vec2(dot(offset, right), dot(offset, up))
+    uvs = [place * vec2(1, -1)] * look.uv_sets
+    point = Point(
+        viewpoint.direction_from(position),
+        plane.xyz,
+        vec4(right, dot(cross(plane.xyz, right), up)) if look.tangents else None,
+        u.mesh.color,
+        Maps(look.maps, u.material, uvs),
+        Site(position, uvs, f.coord, bool_(True), u),
+    )
+    color = shaders.surface_color(look, point, u)
+    if variant.hatched:
+        color = hatched(color, place, f.lean, u.hatching)
+    if variant.paints:
+        return {"color": color * coverage, "frag_depth": nearest_depth}
+    return {
+        "frag_depth": depth,
+        "depth": dot(position, u.view.forward),
+        "normal": plane.xyz,
+        "object_id": f.object_id,
+        "face_id": -1,
+        "triangle_id": -1,
+        "barycentric": vec3(0),
+    }
+
+
+def _section(u: Any, variant: Variant) -> Vec4:
+    return Viewpoint.of(u, variant.reflected).facing(u.planes.equations[u.cap.plane])
+
+
+def _box(v: Any, u: Any) -> tuple[Vec3, Vec3]:
+    return from_eye(v.solid[0, :3], v.solid[1, :3], u.view), v.solid[2, :3]
+
+
+def _meets(plane: Vec4, middle: Vec3, half: Vec3) -> Any:
+    return abs(height_above(plane, middle)) <= dot(abs(plane.xyz), half)
+
+
+def _seen_at(ndc: Vec2, plane: Vec4, viewpoint: Viewpoint) -> Vec3:
+    """Where the plane meets the planes of a pixel's column and of its row."""
+    rows = viewpoint.clip_from_world
+    column, row = rows[0] - ndc.x * rows[3], rows[1] - ndc.y * rows[3]
+    ray = cross(column.xyz, row.xyz)
+    across = cross(row.xyz * column.w - column.xyz * row.w, plane.xyz)
+    return -(ray * plane.w + across) / dot(plane.xyz, ray)
+
+
+def _lowest_digit(number: Float) -> Float:
+    """From -BASE / 2 to BASE / 2. Lower digits, now a fraction, are rounded away."""
+    whole = floor(number + 0.5)
+    return whole - BASE * floor(whole / BASE + 0.5)

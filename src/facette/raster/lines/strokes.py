@@ -1,0 +1,147 @@
+"""Meshes of lines and of points. They have materials and data outputs, as surfaces do.
+
+A segment becomes a polygon with round ends, and a point is a segment of no length. The polygons
+are opaque, so the samples anti-alias them and they are shaded only where they show.
+"""
+
+import math
+from functools import cache, partial
+from typing import Any
+
+from facette import gl
+from facette.raster.lines.stored import (
+    StoredVertex,
+    fans,
+    instance_attributes,
+    padded,
+    vertex_tables,
+)
+from facette.raster.passes import Draw
+from facette.raster.shaders import Variant, fragment, vertex
+from facette.raster.tables import look_up, table
+from facette.scene.mesh import Mesh
+from facette.shader import (
+    Bool,
+    Vec2,
+    Vec4,
+    cos,
+    discard,
+    dot,
+    float_,
+    max_,
+    normalize,
+    sin,
+    vec2,
+    vec3,
+    vec4,
+    where,
+)
+
+# In a larger cloud, a point is one vertex, and its outline follows whole pixels.
+_MOST_POLYGONS = 50_000
+_CLOUD_POINT = 2.0
+# In pixels. Below this an end is as good square as round.
+_LEAST_ROUNDED = 2.5
+# A polygon's sides stay within this many pixels of their circle.
+_SAG = 0.08
+# The automatic size of points depends on the picture. Their polygons suit this one.
+_USUAL_POINT = 6.0
+
+
+def stroked(mesh: Mesh, variant: Variant, draw: Draw) -> Draw:
+    """What takes the place of a draw of GL's own lines or points."""
+    is_points = mesh.kind == "points"
+    width = (mesh.point_size or 0.0) if is_points else mesh.line_width
+    if is_points and mesh.face_count > _MOST_POLYGONS:
+        width = width or _CLOUD_POINT
+        is_round = width >= _LEAST_ROUNDED
+        # A square stands in for a disc of the same area.
+        pen = {"width": width if is_round else width * math.sqrt(math.pi) / 2}
+        uniforms = {**draw.uniforms, "pen": gl.UniformBlock(pen)}
+        return draw._replace(program=_sprite_program(variant, is_round), uniforms=uniforms)
+
+    steps = _steps(width or _USUAL_POINT) if is_points or width >= _LEAST_ROUNDED else 1
+    kept: dict[int, gl.Buffer] = mesh.cached("stroke indices", dict)
+    if steps not in kept:
+        kept.clear()
+        kept[steps] = fans(mesh.face_count, 2 * (steps + 1))
+    pen = {
+        "ends": mesh.cached("stroke ends", lambda: table(padded(mesh.primitives[:, [0, -1]]))),
+        "width": width,
+        "steps": steps,
+        # A polygon with its corners on a circle has less area than that.
+        "growth": math.sqrt(math.pi / steps / math.sin(math.pi / steps)) if is_points else 1.0,
+    }
+    own = {"vertices": gl.UniformBlock(vertex_tables(draw)), "pen": gl.UniformBlock(pen)}
+    return draw._replace(
+        program=_polygon_program(variant),
+        attributes=instance_attributes(draw),
+        indices=kept[steps],
+        mode="triangles",
+        uniforms={**draw.uniforms, **own},
+    )
+
+
+def _steps(width: float) -> int:
+    """The sides of half a circle."""
+    return max(3, math.ceil(math.pi / 4 * math.sqrt(width / _SAG)))
+
+
+@cache
+def _polygon_program(variant: Variant) -> gl.Program:
+    return gl.Program(partial(_polygon_vertex, variant), partial(_polygon_fragment, variant))
+
+
+def _polygon_vertex(variant: Variant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
+    steps = u.pen.steps
+    stroke, corner = v.vertex_id // (2 * steps + 2), v.vertex_id % (2 * steps + 2)
+    is_last, ends = corner > steps, look_up(u.pen.ends, stroke).xy
+    own, far = where(is_last, ends.yx, ends)
+    here, varyings = vertex(variant, StoredVertex(v, u.vertices, own), u)
+    there, _ = vertex(variant, StoredVertex(v, u.vertices, far), u)
+
+    # With no division by w, this direction holds also for an end behind the eye.
+    outward = _unit_or((here.xy * there.w - there.xy * here.w) * u.view.size, is_last)
+    angle = float_(corner % (steps + 1)) * math.pi / steps
+    offset = outward * sin(angle) - vec2(-outward.y, outward.x) * cos(angle)
+    width = where(u.pen.width > 0, u.pen.width, u.view.point_size) * u.pen.growth
+
+    is_second = float_(is_last) if variant.mode == "lines" else 0.0
+    varyings |= {"stroke": stroke, "weights": vec3(1 - is_second, is_second, 0)}
+    return here + vec4(offset * width / u.view.size * here.w, 0, 0), varyings
+
+
+def _unit_or(way: Vec2, is_last: Bool) -> Vec2:
+    """The direction of a vector of any size. The two ends of a dot face left and right."""
+    size = max_(*abs(way))
+    return where(size > 0, normalize(way / size), vec2(where(is_last, 1.0, -1.0), 0))
+
+
+class _StrokeFragment:
+    """Stands in for a fragment shader's `f`, as if the primitive were the segment or point."""
+
+    def __init__(self, f: Any) -> None:
+        self._f, self.primitive_id, self.barycentric = f, f.stroke, f.weights
+
+    def __getattr__(self, name: str) -> Any:
+        return self._f[name]
+
+    __getitem__ = __getattr__
+
+
+def _polygon_fragment(variant: Variant, f: Any, u: Any) -> dict[str, Any]:
+    return fragment(variant, _StrokeFragment(f), u)
+
+
+@cache
+def _sprite_program(variant: Variant, is_round: bool) -> gl.Program:
+    def sprite_vertex(v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
+        position, varyings = vertex(variant, v, u)
+        return position, varyings | {"point_size": u.pen.width}
+
+    def sprite_fragment(f: Any, u: Any) -> dict[str, Any]:
+        if is_round and dot(f.point_coord - 0.5, f.point_coord - 0.5) > 0.25:
+            discard()
+        return fragment(variant, f, u)
+
+    return gl.Program(sprite_vertex, sprite_fragment)

@@ -1,0 +1,1 @@
+"""Passes -> a WebGL page."""

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+from page_accuracy import decibels, opened, screenshot
+from vector_accuracy import crossing_boxes
+
+import facette as fc
+from facette.cli import main
+
+SIZE = (240, 180)
+SEEK = "time => document.getAnimations().forEach(each => { each.pause(); each.currentTime = time })"
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "page.html"
+
+
+def test_a_turntable_plays_in_pure_css(chromium, path):
+    scene = crossing_boxes()
+    fc.export(scene, path, size=SIZE, turntable=True, frames=6, fps=10)
+    cameras = fc.Camera.turntable(scene, 6, SIZE)
+    assert "<script" not in path.read_text()
+    with opened(chromium, path, SIZE) as page:
+        for time, frame in [(0, 0), (100, 1), (450, 4), (599, 5), (600, 0), (850, 2)]:
+            page.evaluate(SEEK, time)
+            assert decibels(screenshot(page), scene, SIZE, camera=cameras[frame]) > 35
+
+
+def test_reduced_motion_holds_the_first_frame(chromium, path):
+    scene = crossing_boxes()
+    first = fc.Camera.turntable(scene, 4, SIZE)[0]
+    for kind in ("clip-path", "canvas"):
+        fc.export(scene, path, size=SIZE, kind=kind, turntable=True, frames=4, fps=7)
+        with opened(chromium, path, SIZE, reduced_motion="reduce") as page:
+            page.wait_for_timeout(200)
+            assert page.evaluate("document.getAnimations().length") == 0
+            assert decibels(screenshot(page), scene, SIZE, camera=first) > 35
+
+
+def test_only_the_frame_that_is_on_takes_the_pointer(chromium, path):
+    node = fc.Node(fc.shapes.box())
+    slide = fc.Channel(node, "translation", [0, 1], [(-2, 0, 0), (6, 0, 0)])
+    scene = fc.Scene([node], animations=[fc.Animation([slide])])
+    fc.export(scene, path, size=SIZE, play=True, fps=2, per_face=True, view="front")
+    picked = "[35, 205].map(x => 'face' in document.elementFromPoint(x, 90).dataset)"
+    with opened(chromium, path, SIZE) as page:
+        page.evaluate(SEEK, 250)
+        assert page.evaluate(picked) == [True, False]
+        page.evaluate(SEEK, 750)
+        assert page.evaluate(picked) == [False, True]
+
+
+def test_a_canvas_plays_drawings_and_pauses_at_a_click(chromium, path):
+    colors = [(255, 0, 0), (0, 255, 0), (0, 0, 255)]
+    drawings = [fc.draw(fc.shapes.box(material=fc.Unlit(color)), size=SIZE) for color in colors]
+    fc.export(drawings, path, kind="canvas", fps=20)
+    with opened(chromium, path, SIZE) as page:
+        page.wait_for_function("document.querySelector('.facette').dataset.frame == 2")
+        page.mouse.click(100, 100)
+        frame = int(page.get_attribute(".facette", "data-frame"))
+        page.wait_for_timeout(70)
+        assert tuple(screenshot(page)[90, 120]) == colors[frame]
+
+
+def test_each_pixel_is_a_div_of_its_colour(chromium, path):
+    picture = np.random.default_rng(0).integers(0, 256, (6, 9, 4), np.uint8)
+    picture[..., 3] = 255
+    picture[2, 3, 3] = 0
+    fc.export(picture, path)
+    expected = np.where(picture[..., 3:], picture[..., :3], 255)
+    with opened(chromium, path, (90, 60)) as page:
+        assert page.locator(".facette-pixels > div").count() == 54
+        assert (screenshot(page) == expected.repeat(10, axis=0).repeat(10, axis=1)).all()
+
+
+def test_div_pixels_play_a_film(chromium, path):
+    film = fc.render_turntable(crossing_boxes(), 5, (24, 18), fps=20, background="white")
+    fc.export(film, path)
+    with opened(chromium, path, SIZE) as page:
+        page.wait_for_function("document.querySelector('.facette').dataset.frame == 3")
+        page.mouse.click(100, 100)
+        frame = film[int(page.get_attribute(".facette", "data-frame"))]
+        assert (screenshot(page)[5::10, 5::10] == frame.color[..., :3]).all()
+
+
+def test_frames_must_agree(path):
+    with pytest.raises(fc.Error, match="frame 1 is 3x2"):
+        fc.export([np.zeros((2, 2)), np.zeros((2, 3))], path)
+    with pytest.raises(fc.Error, match="Drawings of one size"):
+        fc.export([fc.draw(fc.shapes.box(), size=(side, 9)) for side in (8, 9)], path)
+    with pytest.raises(fc.Error, match="needs a scene"):
+        fc.export(np.zeros((2, 2)), path, kind="canvas")
+
+
+def test_the_command_writes_each_kind(tmp_path, path, capsys):
+    model = tmp_path / "triangle.obj"
+    model.write_text("v 0 0 0\nv 1 0 0\nv 0 1 1\nf 1 2 3\n")
+
+    def run(*options):
+        return main(["render", str(model), "-o", str(path), *options])
+
+    assert run("--turntable", "--frames", "3", "--fragment") == 0
+    assert path.read_text().startswith("<style>")
+    assert path.read_text().count('class="facette-frame"') == 3
+    assert run("--kind", "pixels", "--samples", "1") == 0
+    assert "--width:80;--height:60" in path.read_text()
+    assert run("--kind", "canvas", "--title", "A part") == 0
+    assert "<title>A part</title>" in path.read_text()
+    assert run("--samples", "1") == 1
+    assert "--samples cannot go with .html" in capsys.readouterr().err
