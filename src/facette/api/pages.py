@@ -42,10 +42,16 @@ def write_page(
     subject: Any, path: PathLike, camera: CameraLike, size: Size | None, options: dict[str, Any]
 ) -> None:
     """`export` for .html."""
+    if isinstance(options.get("kind"), str) and options["kind"] == "webgl":
+        from facette.api.webgl import write_webgl
+
+        del options["kind"]
+        return write_webgl(subject, path, camera, size, options)
+
     fps = options.pop("fps", None)
     ready = _ready_made(subject)
     has_pixels = ready is not None and not isinstance(_first(subject), Drawing)
-    kind = checks.one_of(*_WRITERS)(
+    kind = checks.one_of(*_WRITERS, "webgl")(
         options.pop("kind", "pixels" if has_pixels else "clip-path"), "kind"
     )
     for name in options.keys() & _NOT_FOR[kind]:
