@@ -70,7 +70,9 @@ def test_only_smooth_surfaces_turn_to_mirrors_and_only_at_a_glance():
 @pytest.mark.parametrize("roughness", [0.0, 0.3, 0.6, 1.0])
 def test_blurring_the_studio_keeps_its_light(roughness):
     def lights(direction, roughness):
-        placed = SimpleNamespace(axes=mat3x4(studio.uniforms(np.eye(3), 1.0)["axes"]), intensity=1)
+        placed = SimpleNamespace(**studio.uniforms(np.eye(3), 1.0))
+        placed.axes = mat3x4(placed.axes)
+        placed = studio.placed(placed, SimpleNamespace(view_from_world=np.eye(3)), key=1.0)
         matt = studio.diffuse_light(placed, direction)
         return vec2(matt, studio.specular_light(placed, direction, roughness))
 

@@ -14,7 +14,7 @@ from facette.scene.scene import Scene
 from facette.scene.texture import as_pixels
 
 LINE_OPTIONS = tuple(field.name for field in fields(Linework))
-EFFECT_OPTIONS = (*LINE_OPTIONS, "shadows", "ground", "ambient_occlusion")
+EFFECT_OPTIONS = (*LINE_OPTIONS, "point_size", "shadows", "ground", "ambient_occlusion")
 
 _dressed: WeakKeyDictionary[Scene, tuple[Any, Scene]] = WeakKeyDictionary()
 
@@ -27,11 +27,8 @@ def with_effects(scene: Scene, options: dict[str, Any]) -> Scene:
     chosen = {name: options.pop(name) for name in EFFECT_OPTIONS if name in options}
     chosen = {name: value for name, value in chosen.items() if value is not None}
     if pen := {name: chosen.pop(name) for name in LINE_OPTIONS if name in chosen}:
-        if scene.linework is None and pen == {"wireframe": False}:
-            pen["lines"] = False
-        elif scene.linework is None and pen.get("hidden_lines") == "dashed":
-            pen.setdefault("lines", True)
-        chosen["linework"] = replace(scene.linework or Linework(), **pen)
+        chosen["linework"] = _linework(scene, pen)
+        chosen["line_width"] = pen.get("line_width", scene.line_width)
     if not chosen:
         return scene
 
@@ -43,6 +40,18 @@ def with_effects(scene: Scene, options: dict[str, Any]) -> Scene:
     if _dressed.get(scene, (None,))[0] != key:
         _dressed[scene] = key, dressed
     return _dressed[scene][1]
+
+
+def _linework(scene: Scene, pen: dict[str, Any]) -> Linework | None:
+    """A wireframe shows every edge. Any other setting of the pen asks for an outline."""
+    if scene.linework is not None:
+        return replace(scene.linework, **pen)
+    linework = Linework(**{"lines": "edges" if pen.get("wireframe") else True} | pen)
+    # A width alone is meant for the meshes of lines, if there are any.
+    has_lines = any(mesh.kind == "lines" for mesh in scene.objects.ids_by_mesh())
+    idle = {"line_width"} if has_lines else set()
+    idle |= set() if linework.wireframe else {"wireframe"}
+    return None if pen.keys() <= idle else linework
 
 
 def background_of(background: Any) -> tuple[Color | None, np.ndarray | None]:

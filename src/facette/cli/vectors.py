@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from facette.cli import options
+from facette.cli import effects, options
 from facette.cli.options import given
 from facette.errors import Error
 
@@ -16,13 +16,15 @@ _PAGES = (".html", ".htm")
 _EXTENSIONS = (".svg", ".pdf", *_PAGES)
 _OWN = (
     *("shading", "cull", "tolerance", "texture_scale"),
-    *("lines", "hidden_lines", "crease_angle", "line_color", "line_width"),
     *("precision", "page_width", "per_face"),
 )
 _FOR_PAGES = ("kind", "fragment", "title", "per_object", "shades")
 _MOTION = ("turntable", "play", "frames", "fps")
 _FOR_PIXELS = ("quality", "outputs", "depth_scale", "sheet")
-_LINES_HELP = "silhouettes, creases, boundaries, intersections or edges (default: all but edges)"
+_RENDERED_KINDS = ("pixels", "webgl")
+_KIND_HELP = (
+    "clip-path (default), canvas, webgl: a viewer to orbit, or pixels: a div each, by default 80x60"
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,17 +33,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--cull SIDE", str, "drop the back or the front of every face")
     add("--tolerance N", float, "255ths by which smooth colours may be off (default: 2)")
     add("--texture-scale N", float, "texels per pixel (default: 2)")
-    add("--lines KIND,...", options.names, _LINES_HELP, nargs="?", const=True)
-    add("--hidden-lines HOW", str, "removed (default) or dashed")
-    add("--crease-angle DEGREES", float, "the least fold that gets a line (default: 40)")
-    add("--line-color COLOR", options.color, "(default: black)")
-    add("--line-width PIXELS", float, "(default: 1)")
     add("--precision PIXELS", float, "of coordinates (default: 0.01, or 0.125 for many faces)")
     add("--page-width LENGTH", str, "such as 120mm or 5in")
     add("--per-face", None, "keep a shape for each face")
 
     add = options.group(parser, "web pages")
-    add("--kind KIND", str, "clip-path (default), canvas, or pixels: a div each, by default 80x60")
+    add("--kind KIND", str, _KIND_HELP)
     add("--fragment", None, "write only the picture, to paste into another page")
     add("--title TEXT", str, "(default: the name of OUT)")
     add("--per-object", None, "keep divs for each object")
@@ -66,7 +63,11 @@ def check(args: argparse.Namespace) -> None:
     if not is_wanted(args):
         return refuse(given(args, *_OWN), "is only for .svg or .pdf, and for .html")
     check_destination(args.output, _EXTENSIONS)
-    unfit = [*_FOR_PIXELS, *["samples"] * (args.kind != "pixels"), *(() if is_page else _MOTION)]
+    if args.kind not in _RENDERED_KINDS:
+        cause = "cannot go with vectors; it needs a picture, or .html with --kind webgl or pixels"
+        refuse(given(args, *effects.SHADOW_OPTIONS), cause)
+    unfit = [*_FOR_PIXELS, *(() if is_page else _MOTION)]
+    unfit += ["samples"] * (args.kind not in _RENDERED_KINDS)
     cause = f"cannot go with {'.html' if is_page else '.svg or .pdf'}"
     refuse([*given(args, *unfit), *["bits"] * (args.bits == 16)], cause)
     if not (args.turntable or args.play):

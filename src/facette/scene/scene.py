@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from facette.scene import checks
 from facette.scene.animation import Animation, choose, pose_at
 from facette.scene.camera import Camera
-from facette.scene.checks import Editable, Field
-from facette.scene.effects import AmbientOcclusion, Ground, Linework, Shadows, switch
+from facette.scene.checks import Editable, Field, optional
+from facette.scene.effects import AmbientOcclusion, Ground, Linework, Shadows, stroke_width, switch
 from facette.scene.layout import Layout, Objects, lay_out
 from facette.scene.light import Environment, Light
 from facette.scene.node import Member, Node
@@ -33,11 +33,15 @@ class Scene(Editable):
         clip_planes: only what is in front of all of them is shown.
         linework, shadows, ground, ambient_occlusion: settings of the class of that name, or True
             for its defaults. A ground turns shadows on.
+        line_width, point_size: in pixels, for all meshes of lines and of points, in place of
+            their own.
     """
 
     up = Field(checks.direction)
     environment = Field(_environment)
     linework = Field(switch(Linework), None)
+    line_width = Field(optional(stroke_width), None)
+    point_size = Field(optional(stroke_width), None)
     shadows = Field(switch(Shadows), None)
     ground = Field(switch(Ground), None)
     ambient_occlusion = Field(switch(AmbientOcclusion), None)
@@ -51,6 +55,8 @@ class Scene(Editable):
         animations: Sequence[Animation] = (),
         clip_planes: Plane | Sequence[Plane] = (),
         linework: Linework | bool | None = None,
+        line_width: float | None = None,
+        point_size: float | None = None,
         shadows: Shadows | bool | None = None,
         ground: Ground | bool | None = None,
         ambient_occlusion: AmbientOcclusion | bool | None = None,
@@ -61,8 +67,8 @@ class Scene(Editable):
         self.environment = environment
         self.root.animations = animations
         self.clip_planes = clip_planes
-        self.linework, self.shadows, self.ground = linework, shadows, ground
-        self.ambient_occlusion = ambient_occlusion
+        self.linework, self.line_width, self.point_size = linework, line_width, point_size
+        self.shadows, self.ground, self.ambient_occlusion = shadows, ground, ambient_occlusion
         self.name = name
         self._placed: tuple[object, Layout, Objects] | None = None
 

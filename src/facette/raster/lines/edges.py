@@ -16,7 +16,7 @@ from facette.geometry.edges import FLAT, OPEN, edge_sides, fold_angles, side_ver
 from facette.raster.lines.ribbon import End, Span, cut, dash_axis, side_distances
 from facette.raster.lines.stored import StoredVertex, fans, instance_attributes, vertex_tables
 from facette.raster.passes import Draw
-from facette.raster.shaders import Variant, fragment, vertex
+from facette.raster.shaders import Variant, vertex
 from facette.raster.tables import look_up, table
 from facette.scene.effects import Linework, dashes
 from facette.scene.mesh import Mesh
@@ -59,8 +59,8 @@ def linework_of(mesh: Mesh, for_all: Linework | None) -> Linework | None:
 def unpainted(faces: Draw, variant: Variant, linework: Linework) -> Draw:
     """A wireframe's faces, which still give the data outputs. They may hide what is behind."""
     hides = linework.hidden_lines is not None
-    state = replace(faces.state, blend=None, sort=not hides)
-    return faces._replace(program=_unpainted_program(variant), state=state)
+    state = replace(faces.state, blend=("zero", "one"), sort=not hides)
+    return faces._replace(state=state)
 
 
 def among_translucent(lines: Draw) -> Draw:
@@ -134,14 +134,6 @@ def _choose(mesh: Mesh, kinds: tuple[str, ...], crease_angle: float) -> _Edges |
 @cache
 def _program(variant: Variant, dashed: bool) -> gl.Program:
     return gl.Program(partial(_vertex, variant), partial(_fragment, dashed))
-
-
-@cache
-def _unpainted_program(variant: Variant) -> gl.Program:
-    def data_alone(f: Any, u: Any) -> dict[str, Any]:
-        return {name: value for name, value in fragment(variant, f, u).items() if name != "color"}
-
-    return gl.Program(partial(vertex, variant), data_alone)
 
 
 @cache

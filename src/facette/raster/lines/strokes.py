@@ -48,10 +48,16 @@ _SAG = 0.08
 _USUAL_POINT = 6.0
 
 
-def stroked(mesh: Mesh, variant: Variant, draw: Draw) -> Draw:
-    """What takes the place of a draw of GL's own lines or points."""
+def stroked(
+    mesh: Mesh,
+    variant: Variant,
+    draw: Draw,
+    line_width: float | None = None,
+    point_size: float | None = None,
+) -> Draw:
+    """What takes the place of a draw of GL's own lines or points. Sizes override the mesh's."""
     is_points = mesh.kind == "points"
-    width = (mesh.point_size or 0.0) if is_points else mesh.line_width
+    width = (point_size or mesh.point_size or 0.0) if is_points else line_width or mesh.line_width
     if is_points and mesh.face_count > _MOST_POLYGONS:
         width = width or _CLOUD_POINT
         is_round = width >= _LEAST_ROUNDED
