@@ -186,6 +186,12 @@ class Scene(Editable):
         name = f" {self.name!r}" if self.name else ""
         return f"<Scene{name}: {len(self.objects)} objects, {self.triangle_count} triangles>"
 
+    def _repr_html_(self) -> str:
+        """In a notebook, a scene shows as a view that can be turned."""
+        from facette.api.webgl import notebook_view
+
+        return notebook_view(self)
+
 
 def as_scene(subject: "Scene | Member | Iterable[Member]") -> Scene:
     """A scene as it is; anything else in a scene of its own."""
