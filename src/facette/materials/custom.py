@@ -12,9 +12,11 @@ from facette.materials import maps
 from facette.materials.display import as_rgba, decode_srgb, encode_srgb
 from facette.materials.lighting import Lights
 from facette.materials.surfaces import Point, base_color, matt_light
+from facette.scene.checks import Editable
 from facette.scene.shader_material import ShaderMaterial
 from facette.scene.texture import Texture
 from facette.shader import Value, Vec4, clamp, float_, vec2, vec3, vec4
+from facette.shader.fingerprint import fingerprint
 from facette.shader.frontend import trace_fragment
 from facette.shader.statements import traceable
 from facette.shader.tracer import Mistake
@@ -39,6 +41,7 @@ class CustomSurface:
     traced: str
     names: tuple[str, ...]
     has_alpha: bool
+    discards: bool
     fragment: Callable[[Any, Any], Any] = field(compare=False)
 
     @classmethod
@@ -59,7 +62,8 @@ class CustomSurface:
 
         layouts = Layouts({"time": 0.0, **own_uniforms(material)["own"]})
         shader = trace_fragment(alone, _VARYINGS | {"light": float_}, layouts, finish)
-        return cls(repr(shader), tuple(material.uniforms), sizes[0] == 4, material.fragment)
+        names, discards = tuple(material.uniforms), bool(shader.nodes("discard"))
+        return cls(repr(shader), names, sizes[0] == 4, discards, material.fragment)
 
     def __call__(self, point: Point, material: Any, lights: Lights | None) -> Vec4:
         def lit(color: Any) -> Value:
@@ -84,6 +88,19 @@ class CustomSurface:
         result = traceable(self.fragment)(f, u)
         color = clamp(as_rgba(result), 0, 1)
         return vec4(decode_srgb(color.rgb), color.a if self.has_alpha else base.a)
+
+
+class GlobalsWatch(Editable):
+    """Counts it as an edit when a global, a closure or a helper of a function has changed."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self._seen, self._changes = function, fingerprint(function), 0
+
+    @property
+    def version(self) -> int:  # type: ignore[override]
+        if (seen := fingerprint(self._function)) != self._seen:
+            self._seen, self._changes = seen, self._changes + 1
+        return self._changes
 
 
 def own_uniforms(material: ShaderMaterial) -> dict[str, Any]:

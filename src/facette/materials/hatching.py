@@ -1,11 +1,14 @@
 """Lines across a cap."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from facette.materials.precision import round_centre
 from facette.scene.plane import Hatching
+from facette.scene.solids import Solids
 from facette.shader import (
     Float,
     Vec2,
@@ -24,12 +27,19 @@ from facette.shader import (
     where,
 )
 
-_LINES_ACROSS_THE_SCENE = 80
+_LINES_ALONG_THE_DIAGONAL = 80
+
+
+def origin_and_diagonal(solids: Sequence[Solids]) -> tuple[np.ndarray, float]:
+    """Where the patterns on their caps start, and the size of a box around them all."""
+    boxes = np.concatenate([one.boxes for one in solids])
+    low, high = boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)
+    return round_centre(low, high), math.dist(low, high)
 
 
 def hatching_uniforms(hatching: Hatching, diagonal: float) -> dict[str, Any]:
     angle, (*rgb, alpha) = math.radians(hatching.angle), hatching.color
-    spacing = hatching.spacing or diagonal / _LINES_ACROSS_THE_SCENE or 1.0
+    spacing = hatching.spacing or diagonal / _LINES_ALONG_THE_DIAGONAL or 1.0
     return {
         "across": np.array([-math.sin(angle), math.cos(angle)]) / spacing,
         "width": hatching.width,

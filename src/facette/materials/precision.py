@@ -4,6 +4,7 @@ A shader subtracts the eye from each part before it adds them (Cozzi and Ring 20
 Design for Virtual Globes").
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,14 @@ def split(precise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     with np.errstate(over="ignore", invalid="ignore"):
         coarse = precise.astype(np.float32)
         return coarse, (precise - coarse).astype(np.float32)
+
+
+def round_centre(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """A point near a box, on a grid as coarse as that is large: zero if it is near the origin."""
+    if (low == high).all():
+        return low
+    step = 2.0 ** (math.frexp((high - low).max())[1] + 1)
+    return np.round((low + high) / (2 * step)) * step
 
 
 def from_eye(coarse: Vec3, fine: Vec3, view: Any) -> Vec3:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from facette.errors import Error
-from facette.scene.checks import frozen
+from facette.scene.checks import Editable, frozen
 from facette.scene.color import to_linear
 from facette.scene.colormap import ColorMap
 from facette.scene.material import Flat, Material, Smooth, Unlit
@@ -16,10 +16,13 @@ from facette.scene.shader_material import ShaderMaterial
 from facette.scene.texture import Texture
 
 _RAMP_TEXELS = 1024
+_TINTS = ("color", "face_colors", "vertex_colors")
 
 
 def plainly(mesh: Mesh, material: Material) -> tuple[Mesh, Material]:
-    """A mesh and a material that look the same, and that `models.model_of` can shade as they are."""
+    """A mesh and a material that look the same, and that `model_of` can shade as they are."""
+    if material is mesh.back_material and material is not mesh.material:
+        mesh = _untinted(mesh)
     if isinstance(material, Flat) and mesh.kind == "triangles":
         return _faceted(mesh), material
     if isinstance(material, ColorMap):
@@ -31,6 +34,22 @@ def plainly(mesh: Mesh, material: Material) -> tuple[Mesh, Material]:
             material = copy(material)
             material.alpha_mode = "blend"
     return mesh, material
+
+
+def sources_of(material: Material) -> list[Editable]:
+    """The material and all that it holds which can be edited in place."""
+    held = [material, *(one for one in vars(material).values() if isinstance(one, Editable))]
+    if isinstance(material, ShaderMaterial):
+        from facette.materials.custom import GlobalsWatch
+
+        held += [one for one in material.uniforms.values() if isinstance(one, Texture)]
+        held.append(GlobalsWatch(material.fragment))
+    return held
+
+
+def _untinted(mesh: Mesh) -> Mesh:
+    tints = [name for name in _TINTS if getattr(mesh, name) is not None]
+    return mesh.replace(**dict.fromkeys(tints)) if tints else mesh
 
 
 def _faceted(mesh: Mesh) -> Mesh:
@@ -52,10 +71,9 @@ def _color_mapped(mesh: Mesh, colors: ColorMap) -> tuple[Mesh, Material]:
             f"the ColorMap has {len(fractions)} values, but {mesh!r} needs one for each "
             f"{colors.per or 'vertex or for each face'}"
         )
-    plain = {"face_colors": None, "vertex_colors": None, "color": None}
+    mesh = _untinted(mesh)
     if fitting[0] == "face":
-        mapped = mesh.replace(**plain | {"face_colors": colors.colors_at(fractions)})
-        return mapped, kind(**settings)
+        return mesh.replace(face_colors=colors.colors_at(fractions)), kind(**settings)
 
     # The value becomes a texture coordinate. A second row holds the colour of missing values.
     count = colors.levels or _RAMP_TEXELS
@@ -67,7 +85,7 @@ def _color_mapped(mesh: Mesh, colors: ColorMap) -> tuple[Mesh, Material]:
     uvs = np.stack([np.where(known, fractions, 0.5).clip(-1e6, 1e6), 0.75 - 0.5 * known], axis=1)
     filter = "linear" if colors.levels is None else "nearest"
     settings["texture"] = Texture(ramp, filter=filter, mipmap=None, wrap="clamp")
-    return mesh.replace(**plain, uvs=frozen(uvs.astype(np.float32))), kind(**settings)
+    return mesh.replace(uvs=frozen(uvs.astype(np.float32))), kind(**settings)
 
 
 def cap_look(mesh: Mesh, material: Material) -> tuple[Material, np.ndarray]:

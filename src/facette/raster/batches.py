@@ -1,6 +1,5 @@
 """A scene's objects, sorted into those that can be instances of one draw."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from facette.scene.skin import Deformation
 
 
 class Batch(NamedTuple):
-    """Objects that differ only in where they are. One that has a pose stands alone."""
+    """Objects that differ only in where they are."""
 
     mesh: Mesh
     ids: list[int]
@@ -25,6 +24,15 @@ class Batch(NamedTuple):
     planes: tuple[int, ...]
     """Which of the scene's clip planes cut them."""
 
+    @classmethod
+    def uncut(cls, mesh: Mesh, ids: list[int], objects: Objects) -> "Batch":
+        """Another mesh in the places of some objects that are alike."""
+        first = ids[0]
+        origin = np.zeros(3) if first in objects.model_from_bind else centre(mesh)
+        placements = placement.pack(objects.world_from_model[ids], origin[None])
+        placements[:, 3, 3] = ids
+        return cls(mesh, ids, placements, objects.mirrored[first], objects.deformation(first), ())
+
     @property
     def skinned(self) -> bool:
         return self.pose is not None and self.pose.model_from_bind is not None
@@ -32,34 +40,19 @@ class Batch(NamedTuple):
 
 def batches_of(objects: Objects) -> tuple[list[Batch], list[Plane]]:
     """The batches, and the clip planes that they refer to."""
-    ids_by_mesh = {mesh: ids for mesh, ids in objects.ids_by_mesh().items() if mesh.face_count}
+    groups = [(objects.meshes[ids[0]], ids) for ids in objects.alike()]
     centres = np.zeros((len(objects), 3))
-    for mesh, ids in ids_by_mesh.items():
+    for mesh, ids in groups:
         if mesh.vertices.dtype != np.float32:
             centres[ids] = centre(mesh)
     centres[list(objects.model_from_bind)] = 0  # a skin's joints carry the centre along
     placements = placement.pack(objects.world_from_model, centres)
-    with np.errstate(all="ignore"):
-        is_mirrored = (np.linalg.det(objects.world_from_model[:, :3, :3]) < 0).tolist()
 
     numbers: dict[Plane, int] = {}
     batches = []
-    for mesh, all_ids in ids_by_mesh.items():
-        for ids in _alike(objects, mesh, all_ids, is_mirrored):
-            first, placed = ids[0], placements.take(ids, axis=0)
-            planes = tuple([numbers.setdefault(p, len(numbers)) for p in objects.planes(first)])
-            pose = objects.deformation(first)
-            batches.append(Batch(mesh, ids, placed, is_mirrored[first], pose, planes))
+    for mesh, ids in groups:
+        first, placed = ids[0], placements.take(ids, axis=0)
+        planes = tuple([numbers.setdefault(p, len(numbers)) for p in objects.planes(first)])
+        pose = objects.deformation(first)
+        batches.append(Batch(mesh, ids, placed, objects.mirrored[first], pose, planes))
     return batches, list(numbers)
-
-
-def _alike(
-    objects: Objects, mesh: Mesh, ids: list[int], is_mirrored: list[bool]
-) -> Iterator[list[int]]:
-    if len(ids) == 1 or mesh.joints is not None or mesh.morph_targets:
-        yield from ([index] for index in ids)
-        return
-    groups: dict[tuple[bool, object], list[int]] = {}
-    for index in ids:
-        groups.setdefault((is_mirrored[index], objects.node_planes.get(index)), []).append(index)
-    yield from groups.values()

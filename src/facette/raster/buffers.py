@@ -1,6 +1,5 @@
 """A mesh's arrays in the form that the vertex shader reads. They are kept with the mesh."""
 
-import math
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
@@ -8,14 +7,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from facette import gl
+from facette.materials.precision import round_centre
 from facette.raster.deformation import joint_attributes, morph_table
 from facette.raster.tables import table
 from facette.scene.color import to_linear
 from facette.scene.mesh import Mesh
+from facette.scene.shading import normals_oppose_winding
 
 T = TypeVar("T")
-
-_WINDING_SAMPLES = 64
 
 
 class Buffers:
@@ -73,7 +72,7 @@ class Buffers:
             vertices = mesh.vertices - origin if origin.any() else mesh.vertices
             arrays = {"position": self._take(vertices.astype(np.float32, copy=False))}
         if surface is not None:
-            turned = mesh.normals is not None and _oppose_winding(mesh, mesh.normals)
+            turned = normals_oppose_winding(mesh)
             arrays["normal"] = -surface.normals if turned else surface.normals
             if surface.tangents is not None:
                 arrays["tangent"] = surface.tangents * (1, 1, 1, -1) if turned else surface.tangents
@@ -102,32 +101,15 @@ class Buffers:
 
 
 def centre(mesh: Mesh) -> np.ndarray:
-    """What is taken off the vertices so that float32 holds them well.
-
-    It lies on a grid as coarse as the mesh is large, so it is zero for a mesh near its origin.
-    """
+    """What is taken off the vertices so that float32 holds them well."""
 
     def build() -> np.ndarray:
         bounds = None if mesh.vertices.dtype == np.float32 else mesh.bounds
         if bounds is None or np.abs(bounds).max() > 1e300:
             return np.zeros(3)
-        low, high = bounds
-        if (low == high).all():
-            return low
-        step = 2.0 ** (math.frexp((high - low).max())[1] + 1)
-        return np.round((low + high) / (2 * step)) * step
+        return round_centre(*bounds)
 
     return mesh.cached("centre", build)
-
-
-def _oppose_winding(mesh: Mesh, normals: np.ndarray) -> bool:
-    """Whether the normals are mostly on the clockwise side, which would be lit from behind."""
-    triangles = mesh.triangles[:: mesh.triangle_count // _WINDING_SAMPLES + 1]
-    corners = mesh.vertices[triangles]
-    with np.errstate(all="ignore"):
-        corners[:, 1:] -= corners[:, :1]
-        corners[:, 0] = normals[triangles].sum(axis=1)
-        return bool(np.nansum(np.sign(np.linalg.det(corners))) < 0)
 
 
 @cache

@@ -8,22 +8,23 @@ inside, which becomes the cap's alpha.
 
 Each instance has a mat4, `solid`:
 
-    | centre of its box, coarse | object id                  |
-    | centre of its box, fine   | the unit of its digit      |
+    | centre of its box, coarse | object id                    |
+    | centre of its box, fine   | the unit of its digit        |
     | half the size of its box  | which way its hatching leans |
-    | 1 in the channel that holds its digit                  |
+    | 1 in the channel that holds its digit                    |
 """
 
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from facette import gl
+from facette.materials.coating import surface_color
 from facette.materials.hatching import hatched, plane_axes
 from facette.materials.maps import Maps
 from facette.materials.precision import from_eye
 from facette.materials.surfaces import Point, Site
 from facette.raster import shaders
-from facette.raster.clipping import height_above
+from facette.raster.clipping import height_above, rounding_at
 from facette.raster.shaders import Variant
 from facette.raster.viewpoint import Viewpoint, clip_varyings
 from facette.shader import (
@@ -50,14 +51,14 @@ from facette.shader import (
 )
 
 DIGITS, BASE = 3, 128
-"""Of one float. A digit holds the sum over four samples of a count from -15 to 15."""
+"""A counter is a signed digit of a float: the sum over four samples of a count from -15 to 15."""
 _SAMPLES = 4
 
 
 class CapVariant(NamedTuple):
     look: Variant
-    paints: bool
-    """Whether it draws the colour. If not, it draws the depth and the data."""
+    role: str
+    """What it writes: "color", "depth" for the depth buffer, or "data" for that and the outputs."""
     hatched: bool
 
 
@@ -73,8 +74,9 @@ def cap_program(variant: CapVariant) -> gl.Program:
 
 def _counting_vertex(variant: Variant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
     clip, varyings = shaders.vertex(variant, v, u)
-    plane = _section(u, variant)
-    beyond = -height_above(plane, varyings["position"])
+    plane, position = u.planes.equations[u.cap.plane], varyings["position"]
+    height = height_above(plane, position) + rounding_at(position)
+    beyond = where(dot(plane, Viewpoint.of(u, variant.reflected).eye) < 0, height, -height)
     varyings = {
         "unit": flat(v.solid[3] * v.solid[1, 3]),
         "clip_distance": [where(_meets(plane, *_box(v, u)), beyond, -1.0)],
@@ -108,18 +110,19 @@ def _cap_vertex(variant: Variant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]
 
 
 def _cap_fragment(variant: CapVariant, f: Any, u: Any) -> dict[str, Any]:
-    look = variant.look
+    look, paints = variant.look, variant.role == "color"
     viewpoint, plane = Viewpoint.of(u, look.reflected), _section(u, look)
 
     # Taken from the pixel and not from the quad, depth is exactly the same for overlapping caps.
     position = _seen_at(f.coord.xy / u.view.size * 2 - 1, plane, viewpoint)
     clip = viewpoint.clip_from_world @ vec4(position, 1)
+    # It hides a face that lies in the plane. Its paint reaches all samples of the pixel.
     depth = clip.z / clip.w
-    nearest_depth = depth * (1 + 1e-6) + 0.5 * fwidth(depth)
+    depth = depth * (1 + 1e-6) + (0.5 if paints else 0.01) * fwidth(depth)
 
     count = dot(texel_fetch(u.counts, ivec2(f.coord.xy)), f.channel)
     coverage = min_(abs(_lowest_digit(count * f.per_unit)) / _SAMPLES, 1)
-    if coverage < (0.1 if variant.paints else 0.5) or any_(abs(position - f.middle) > f.half):
+    if coverage < (0.1 if paints else 0.5) or any_(abs(position - f.middle) > f.half):
         discard()
 
     right, up = plane_axes(u.planes.equations[u.cap.plane].xyz, u.cap.up)
@@ -134,11 +137,13 @@ def _cap_fragment(variant: CapVariant, f: Any, u: Any) -> dict[str, Any]:
         Maps(look.maps, u.material, uvs),
         Site(position, uvs, f.coord, bool_(True), u),
     )
-    color = shaders.surface_color(look, point, u)
+    color = surface_color(look.surface, look.lighting, look.alpha_mode, point, u)
     if variant.hatched:
         color = hatched(color, place, f.lean, u.hatching)
-    if variant.paints:
-        return {"color": color * coverage, "frag_depth": nearest_depth}
+    if paints:
+        return {"color": color * coverage, "frag_depth": depth}
+    if variant.role == "depth":
+        return {"frag_depth": depth}
     return {
         "frag_depth": depth,
         "depth": dot(position, u.view.forward),

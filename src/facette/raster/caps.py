@@ -1,33 +1,38 @@
 """The passes and draws that close the cuts of a plane. `cap_shaders` tells how that works."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from facette import gl
 from facette.materials.appearance import material_of
-from facette.materials.hatching import hatching_uniforms
+from facette.materials.hatching import hatching_uniforms, origin_and_diagonal
 from facette.materials.precision import split
 from facette.materials.recipes import cap_look
 from facette.raster.batches import Batch
 from facette.raster.cap_shaders import BASE, DIGITS, CapVariant, cap_program, counting_program
 from facette.raster.clipping import cut_uniforms
-from facette.raster.parts import Needs, Part
+from facette.raster.lines.edges import linework_of
+from facette.raster.parts import Layers, Needs, Part
 from facette.raster.passes import Draw, Pass, Rendered, Target
-from facette.raster.solids import Solids, counters_for, solids_among
 from facette.scene.checks import Editable
 from facette.scene.color import Color
 from facette.scene.layout import Objects
-from facette.scene.material import Material, Unlit
+from facette.scene.material import Material
 from facette.scene.mesh import Mesh
 from facette.scene.plane import Hatching, Plane
+from facette.scene.scene import Scene
+from facette.scene.solids import Solids, solids_cut_by
+
+if TYPE_CHECKING:
+    from facette.raster.mirrors import MirrorPlane
 
 _COUNTERS_PER_PASS = 4 * DIGITS
 _SQUARE = [[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]]
-_BARE, _SHAPE_ONLY = Unlit(alpha_mode="opaque"), Needs(None, normals=False, face_ids=False)
+_FORMATS = ("r32f", "rg32f", "rgba32f", "rgba32f")  # GL cannot draw into three floats
 
 _COUNTING = gl.State(clip_depth="zero_to_one", blend=("one", "one"))
 _OPAQUE = gl.State(depth_test="gequal", clip_depth="zero_to_one")
@@ -42,15 +47,14 @@ class _Group(NamedTuple):
     look: Mesh
     solid: gl.Buffer
     counting_pass: int
+    other_planes: tuple[int, ...]
 
 
-class Caps(NamedTuple):
-    """What a picture needs for its caps: passes before it, and three layers of its own draws."""
-
-    passes: list[Pass]
-    depths: list[Draw]
-    colors: list[Draw]
-    translucent: list[Draw]
+def sections_of(planes: Sequence[Plane], scene: Scene) -> list["Section"]:
+    """One for each plane that has something to cap."""
+    numbers = {plane: number for number, plane in enumerate(planes)}
+    cut = {plane: solids_cut_by(plane, scene.objects) for plane in planes if plane.cap}
+    return [Section(plane, solids, numbers, scene) for plane, solids in cut.items() if solids]
 
 
 class Section:
@@ -61,64 +65,64 @@ class Section:
     """
 
     def __init__(
-        self,
-        number: int,
-        plane: Plane,
-        batches: Sequence[Batch],
-        objects: Objects,
-        box: np.ndarray,
-        up: np.ndarray,
+        self, plane: Plane, solids: Sequence[Solids], numbers: Mapping[Plane, int], scene: Scene
     ) -> None:
-        self._number, self._cap = number, plane.cap
+        self._number, self._linework = numbers[plane], scene.linework
         self._hatching = plane.cap if isinstance(plane.cap, Hatching) else None
         self._fill = self._hatching.fill if self._hatching else plane.cap
         self.sources: list[Editable | None] = [self._hatching]
 
-        coarse, fine = split(box.mean(axis=0))
-        cap = {"plane": number, "up": up, "origin_coarse": coarse, "origin_fine": fine}
+        origin, diagonal = origin_and_diagonal(solids)
+        coarse, fine = split(origin)
+        cap = {"plane": self._number, "up": scene.up, "origin_coarse": coarse, "origin_fine": fine}
         self._uniforms = {"cap": gl.UniformBlock(cap)}
         if self._hatching:
-            lines = hatching_uniforms(self._hatching, float(np.linalg.norm(box[1] - box[0])))
+            lines = hatching_uniforms(self._hatching, diagonal)
             self._uniforms["hatching"] = gl.UniformBlock(lines)
 
-        solids = solids_among([batch for batch in batches if number in batch.planes], objects)
-        counters = counters_for(solids) if solids else []
-        self._groups = [g for pair in zip(solids, counters, strict=True) for g in _groups(*pair)]
-        self._counters = max((int(each.max()) + 1 for each in counters), default=0)
+        self._groups: list[_Group] = []
+        for each in solids:
+            others = [numbers[one] for one in scene.objects.planes(each.ids[0]) if one is not plane]
+            self._groups += _groups(each, scene.objects, tuple(others))
+        self._counters = max(int(each.counters.max()) + 1 for each in solids)
 
-    def add_to(self, caps: Caps, picture: str, needs: Needs, has_data: bool, mirror: Any) -> None:
-        """Add what the pass called `picture` needs. `mirror` is the uniform of the one it is in."""
-        has_color = needs.lighting is not None
-        name = f"{picture}, plane {self._number}"
+    def add_to(
+        self, layers: Layers, needs: Needs, has_data: bool, mirror: "MirrorPlane | None"
+    ) -> list[Pass]:
+        """Add the caps to a picture's draws. Returns the passes that must come before it."""
+        has_color, reflected = needs.lighting is not None, mirror is not None
+        name = f"plane {self._number}" + (f" in {mirror.name}" if mirror else "")
         # The colour needs the share of each pixel that is inside, and the data its centre.
         shares, centres = f"{name}, shares", f"{name}, centres"
-        if has_color:
-            caps.passes.extend(self._counting(shares, True, mirror))
-        if has_data:
-            caps.passes.extend(self._counting(centres, False, mirror))
 
         for group in self._groups:
             part = self._part(group.look, needs)
-            is_translucent = part.variant.alpha_mode == "blend"
-            if has_data or not is_translucent:
-                counts, state = (
-                    centres if has_data else shares,
-                    _SORTED if is_translucent else _OPAQUE,
-                )
-                draw = self._draw(group, part, counts, state, False, mirror is not None)
-                (caps.translucent if is_translucent else caps.depths).append(draw)
-            if has_color:
-                state = _SORTED if is_translucent else _PAINTING
-                draw = self._draw(group, part, shares, state, True, mirror is not None)
-                (caps.translucent if is_translucent else caps.colors).append(draw)
+            linework = linework_of(group.look, self._linework)
+            is_unpainted = linework is not None and linework.wireframe
+            is_clear = part.variant.alpha_mode == "blend"
+            if linework and is_unpainted:
+                is_clear = linework.hidden_lines is None
+            if has_data or not is_clear:
+                role, counts = ("data", centres) if has_data else ("depth", shares)
+                state = _SORTED if is_clear else _OPAQUE
+                layer = "blend" if is_clear else "cap depths"
+                if is_unpainted:
+                    layer = "see-through" if is_clear else "unpainted"
+                layers[layer].append(self._draw(group, part, counts, state, role, reflected))
+            if has_color and not is_unpainted:
+                layer, state = ("blend", _SORTED) if is_clear else ("cap colors", _PAINTING)
+                layers[layer].append(self._draw(group, part, shares, state, "color", reflected))
 
-    def _counting(self, name: str, multisampled: bool, mirror: Any) -> Iterator[Pass]:
-        uniforms = self._uniforms if mirror is None else self._uniforms | {"mirror": mirror}
+        passes = list(self._counting(shares, True, mirror)) if has_color else []
+        return passes + (list(self._counting(centres, False, mirror)) if has_data else [])
+
+    def _counting(
+        self, name: str, multisampled: bool, mirror: "MirrorPlane | None"
+    ) -> Iterator[Pass]:
+        uniforms = self._uniforms | (mirror.uniforms if mirror else {})
         for number, first in enumerate(range(0, self._counters, _COUNTERS_PER_PASS)):
-            channels = -(-min(self._counters - first, _COUNTERS_PER_PASS) // DIGITS)
-            target = Target(
-                gl.Output(("r32f", "rg32f", "rgba32f", "rgba32f")[channels - 1]), (0.0,) * 4
-            )
+            last_channel = (min(self._counters - first, _COUNTERS_PER_PASS) - 1) // DIGITS
+            target = Target(gl.Output(_FORMATS[last_channel]), (0.0,) * 4)
             groups = [group for group in self._groups if group.counting_pass == number]
             draws = [_counting_draw(group, mirror is not None) for group in groups]
             yield Pass(f"{name} {number}", {"counts": target}, draws, uniforms, 1.0, multisampled)
@@ -135,16 +139,16 @@ class Section:
         return part
 
     def _draw(
-        self, group: _Group, part: Part, counts: str, state: gl.State, paints: bool, reflected: bool
+        self, group: _Group, part: Part, counts: str, state: gl.State, role: str, reflected: bool
     ) -> Draw:
-        others = tuple(number for number in group.batch.planes if number != self._number)
+        others = group.other_planes
         look = part.variant._replace(planes=len(others), reflected=reflected)
         own = {
             "cut": cut_uniforms(others),
             "counts": Rendered(f"{counts} {group.counting_pass}", "counts"),
         }
         return Draw(
-            cap_program(CapVariant(look, paints, paints and self._hatching is not None)),
+            cap_program(CapVariant(look, role, role == "color" and self._hatching is not None)),
             {"position": _corners(), "solid": group.solid},
             None,
             "triangle_fan",
@@ -154,25 +158,22 @@ class Section:
         )
 
 
-def _groups(solids: Solids, counters: np.ndarray) -> Iterator[_Group]:
-    passes, within = np.divmod(counters, _COUNTERS_PER_PASS)
-    rows = np.zeros((len(counters), 4, 4), np.float32)
+def _groups(solids: Solids, objects: Objects, other_planes: tuple[int, ...]) -> Iterator[_Group]:
+    passes, within = np.divmod(solids.counters, _COUNTERS_PER_PASS)
+    rows = np.zeros((len(passes), 4, 4), np.float32)
     rows[:, 0, :3], rows[:, 1, :3] = split(solids.boxes.mean(axis=1))
     rows[:, 2, :3] = (solids.boxes[:, 1] - solids.boxes[:, 0]) / 2
     rows[:, 3] = np.eye(4)[within // DIGITS]
-    rows[:, :3, 3] = np.transpose(
-        [solids.batch.ids, BASE ** (within % DIGITS), 1 - counters % 2 * 2]
-    )
-    for number in np.unique(passes).tolist():
+    rows[:, :3, 3] = np.transpose([solids.ids, BASE ** (within % DIGITS), solids.leans])
+    for number in set(passes.tolist()):
         chosen = passes == number
-        solid = gl.Buffer(rows[chosen], divisor=1)
-        yield _Group(solids.batch.take(chosen), solids.look, solid, number)
+        batch = Batch.uncut(solids.shell, solids.ids[chosen].tolist(), objects)
+        yield _Group(batch, solids.look, gl.Buffer(rows[chosen], divisor=1), number, other_planes)
 
 
 def _counting_draw(group: _Group, reflected: bool) -> Draw:
-    batch = group.batch._replace(planes=())
-    part = Part(batch.mesh, _BARE, None, _SHAPE_ONLY, batch.skinned)
-    draw = part.draw(batch)
+    part = Part.bare(group.batch)
+    draw = part.draw(group.batch)
     return draw._replace(
         program=counting_program(part.variant._replace(reflected=reflected)),
         attributes={**draw.attributes, "solid": group.solid},

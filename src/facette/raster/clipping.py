@@ -12,7 +12,10 @@ import numpy as np
 
 from facette.gl import UniformBlock
 from facette.scene.plane import MAX_CLIP_PLANES, Plane
-from facette.shader import Float, Vec3, Vec4, dot
+from facette.shader import Float, Vec3, Vec4, dot, vec3
+
+# Of the distance from the eye: several times what float32 gets wrong in a height.
+_ROUNDING = 1e-6
 
 
 def plane_uniforms(planes: Sequence[Plane], eye: np.ndarray) -> UniformBlock:
@@ -39,3 +42,8 @@ def cutting_plane(u: Any, index: int) -> Vec4:
 
 def height_above(plane: Vec4, position: Vec3) -> Float:
     return dot(plane.xyz, position) + plane.w
+
+
+def rounding_at(position: Vec3) -> Float:
+    """Added to a height, it puts a face that lies in the plane on one side, and not in patches."""
+    return dot(abs(position), vec3(_ROUNDING))

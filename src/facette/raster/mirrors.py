@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from types import MappingProxyType
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,11 +12,10 @@ from facette.errors import Error
 from facette.geometry.transforms import normalized, transform_points
 from facette.materials.precision import split
 from facette.raster.batches import Batch
-from facette.raster.passes import Rendered, Target
+from facette.raster.passes import Draw, Rendered, Target
 from facette.scene.layout import Objects
 
 MAX_MIRROR_PLANES = 16
-REFLECTION_TARGETS = {"color": Target(gl.Output("rgba8"), None)}
 
 # Of a mirror's size: how far it may be from flat, or from another with which it shares a pass.
 _FLATNESS = 1e-3
@@ -34,59 +34,69 @@ class Sheet(NamedTuple):
         place = {"point_coarse": coarse, "point_fine": fine, "size": self.size}
         return gl.UniformBlock(place | {"axes": self.axes[:2], "normal": self.axes[2]})
 
+    def heights(self, points: np.ndarray) -> np.ndarray:
+        return (points - self.point) @ self.axes[2]
+
     def holds(self, points: np.ndarray, size: float) -> bool:
-        return bool(np.abs((points - self.point) @ self.axes[2]).max() <= _FLATNESS * size)
+        return bool((np.abs(self.heights(points)) <= _FLATNESS * size).all())
+
+
+class MirrorPlane:
+    """The mirrors that share a plane, and so one pass.
+
+    Attributes:
+        ids: of those objects, which that pass leaves out.
+        uniforms: for every draw that is seen in this plane.
+    """
+
+    targets = MappingProxyType({"color": Target(gl.Output("rgba8"), None)})
+
+    def __init__(self, name: str, sheet: Sheet) -> None:
+        self.name, self.sheet, self.ids = name, sheet, set[int]()
+        self.uniforms = {"mirror": sheet.uniforms()}
+
+    def image_of(self, points: np.ndarray) -> np.ndarray:
+        return points - 2 * np.outer(self.sheet.heights(points), self.sheet.axes[2])
 
 
 class Mirrors:
-    """The mirrors among some batches.
-
-    Attributes:
-        planes: one for each set of mirrors that share a plane.
-    """
+    """The mirrors among some batches."""
 
     def __init__(self, batches: Sequence[Batch], objects: Objects) -> None:
-        self.planes: list[Sheet] = []
-        self._by_object: dict[int, tuple[int, gl.UniformBlock]] = {}
-        ids = [batch.ids[0] for batch in batches if batch.mesh.reflects]
-        shapes = objects.shapes() if ids else []
-        for index in ids:
+        self.planes: list[MirrorPlane] = []
+        self._by_object: dict[int, tuple[MirrorPlane, gl.UniformBlock]] = {}
+        shapes = objects.shapes()
+        for index in [batch.ids[0] for batch in batches if batch.mesh.reflects]:
             points = transform_points(objects.world_from_model[index], shapes[index].points)
+            points = points[np.isfinite(points).all(axis=1)]
             sheet = _sheet_of(points)
-            if shapes[index].kind != "triangles" or (
-                len(points) and not sheet.holds(points, sheet.size)
-            ):
+            if shapes[index].kind != "triangles" or not sheet.holds(points, sheet.size):
                 raise Error(
                     f"{objects.meshes[index]!r} is not a flat surface, as a Mirror or Water must "
                     "be; for curved metal, use PBR(metallic=1) and an environment"
                 )
-            self._by_object[index] = self._plane_number(sheet, points), sheet.uniforms()
+            plane = self._plane_for(sheet, points)
+            plane.ids.add(index)
+            self._by_object[index] = plane, sheet.uniforms()
 
-    def _plane_number(self, sheet: Sheet, points: np.ndarray) -> int:
-        for number, plane in enumerate(self.planes):
-            if not len(points) or plane.holds(points, sheet.size):
-                return number
+    def _plane_for(self, sheet: Sheet, points: np.ndarray) -> MirrorPlane:
+        for plane in self.planes:
+            if plane.sheet.holds(points, sheet.size):
+                return plane
         if len(self.planes) == MAX_MIRROR_PLANES:
             raise Error(f"mirrors and water may lie in at most {MAX_MIRROR_PLANES} planes")
-        self.planes.append(sheet)
-        return len(self.planes) - 1
+        self.planes.append(MirrorPlane(f"mirror {len(self.planes)}", sheet))
+        return self.planes[-1]
 
-    def plane_of(self, batch: Batch) -> int | None:
-        return self._by_object.get(batch.ids[0], (None,))[0]
-
-    def uniforms(self, batch: Batch, reflected: bool) -> dict[str, Any]:
-        """For a mirror's draw. Seen in another mirror it reflects no objects, so the regress ends."""
-        number, sheet = self._by_object[batch.ids[0]]
-        reflection = _nothing() if reflected else Rendered(pass_name(number), "color", "linear")
-        return {"sheet": sheet, "reflection": reflection}
-
-
-def pass_name(plane: int) -> str:
-    return f"mirror {plane}"
+    def reflecting(self, draw: Draw, batch: Batch, reflected: bool) -> Draw:
+        """A mirror's draw. Seen in another mirror it reflects no objects, so the regress ends."""
+        plane, sheet = self._by_object[batch.ids[0]]
+        reflection = _nothing() if reflected else Rendered(plane.name, "color", "linear")
+        return draw._replace(uniforms={**draw.uniforms, "sheet": sheet, "reflection": reflection})
 
 
 def _sheet_of(points: np.ndarray) -> Sheet:
-    if not len(points) or not np.isfinite(points).all():
+    if not len(points):
         return Sheet(np.zeros(3), np.eye(3), 1.0)
     middle = points.mean(axis=0)
     normal = np.linalg.eigh((points - middle).T @ (points - middle))[1][:, 0]

@@ -1,26 +1,28 @@
 """A mesh and its material made ready to draw, wherever it is placed."""
 
-from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from facette import gl
-from facette.materials import maps
-from facette.materials.appearance import plain_color, sides_of, usable_textures
+from facette.materials.appearance import plain_color, sides_of
+from facette.materials.coating import Coating
 from facette.materials.lighting import LightingKind
-from facette.materials.models import UNLIT, model_of
+from facette.materials.recipes import plainly, sources_of
 from facette.raster.batches import Batch
 from facette.raster.buffers import Buffers, centre
 from facette.raster.clipping import cut_uniforms
 from facette.raster.deformation import pose_uniforms
-from facette.raster.lines.strokes import stroked
 from facette.raster.passes import Draw
 from facette.raster.shaders import Variant, program
-from facette.scene.checks import Editable
-from facette.scene.material import Material
+from facette.scene.checks import count_edits
+from facette.scene.material import Material, Unlit
 from facette.scene.mesh import Mesh
 
 _LOOKS = frozenset(vars(Mesh)) - {"clip_planes", "name"}
+_BARE = Unlit(alpha_mode="opaque")
+
+Layers = dict[str, list[Draw]]
+"""The draws of a pass, sorted by when their turn comes."""
 
 
 class Needs(NamedTuple):
@@ -33,39 +35,39 @@ class Needs(NamedTuple):
 
 
 PLAIN = Needs(None, False, False)
-"""For a mesh's own vertices and its alpha, with no light."""
+"""For a mesh's shape and its alpha, with no light."""
 
 
 class Part:
-    """A draw of a mesh in one material, which lacks only what a `Batch` adds."""
+    """A draw of a mesh in one material, which lacks only what a `Batch` adds.
+
+    Attributes:
+        sources: what it was made from, besides the mesh.
+    """
 
     def __init__(
         self, mesh: Mesh, material: Material, cull: str | None, needs: Needs, skinned: bool
     ) -> None:
-        model = model_of(material)
+        self.material, self.sources = material, sources_of(material)
+        self._edits = count_edits(self.sources)
+        mesh, material = plainly(mesh, material)
         normals = _source_of_normals(mesh, skinned)
-        if needs.lighting is None or normals is None:
-            model = UNLIT
+        lighting = needs.lighting if normals else None
+        model, layout, uv_sets, bumps, uniforms = Coating.of(mesh, material, lighting is not None)
         if not (model.lit or needs.normals):
             normals = None
 
-        textures = usable_textures(mesh, material, model.slots)
-        bumps = textures.get("normal_map")
-        layout, uv_sets, texture_uniforms = maps.bind(textures)
-        buffers = Buffers(mesh, normals == "vertex" or bool(bumps), bumps.uv_set if bumps else None)
+        buffers = Buffers(mesh, normals == "vertex" or bumps is not None, bumps)
         self._attributes, self._indices = buffers.attributes(uv_sets, skinned), buffers.indices()
         own = buffers.tables(needs.face_ids) | {
             "color": plain_color(mesh, material),
             "alpha_cutoff": material.alpha_cutoff,
         }
-        self._uniforms = {
-            "mesh": gl.UniformBlock(own),
-            "material": gl.UniformBlock(model.uniforms(material) | texture_uniforms),
-        }
+        self.uniforms = {"mesh": gl.UniformBlock(own), "material": gl.UniformBlock(uniforms)}
         self.variant = Variant(
             surface=model.surface,
             maps=layout,
-            lighting=needs.lighting if model.lit else None,
+            lighting=lighting if model.lit else None,
             alpha_mode=mesh.alpha_mode_with(material),
             mode=mesh.kind,
             normals=normals,
@@ -76,25 +78,26 @@ class Part:
             morphed=bool(mesh.morph_targets),
             joint_sets=sum(name.startswith("joints") for name in self._attributes),
         )
-        self.material, self._cull = material, cull if mesh.kind == "triangles" else None
-
-        held = (getattr(material, slot) for slot in model.slots)
-        self.sources: list[Editable] = [material, *filter(None, held)]
-        """What this was made from, besides the mesh."""
-        self._edits = count_edits(self.sources)
+        self._cull = cull if mesh.kind == "triangles" else None
         self._last: dict[bool, tuple[Any, Draw]] = {}
 
     @classmethod
     def sides_of(cls, batch: Batch, needs: Needs) -> list["Part"]:
         """The parts that a batch's mesh keeps, unless something in them has changed."""
-        mesh, skinned, parts = batch.mesh, batch.skinned, []
-        kept: dict[Any, Part] = mesh.cached("parts", dict, depends=_LOOKS)
-        for material, cull in sides_of(mesh):
-            part = kept.get((needs, skinned, cull))
-            if part is None or part.material is not material or part._is_stale():
-                part = kept[needs, skinned, cull] = cls(mesh, material, cull, needs, skinned)
-            parts.append(part)
-        return parts
+        return [cls._kept(batch, material, cull, needs) for material, cull in sides_of(batch.mesh)]
+
+    @classmethod
+    def bare(cls, batch: Batch) -> "Part":
+        """The mesh's own vertices, with no material."""
+        return cls._kept(batch, _BARE, None, PLAIN)
+
+    @classmethod
+    def _kept(cls, batch: Batch, material: Material, cull: str | None, needs: Needs) -> "Part":
+        kept: dict[Any, Part] = batch.mesh.cached("parts", dict, depends=_LOOKS)
+        part = kept.get(key := (needs, batch.skinned, cull, material is _BARE))
+        if part is None or part.material is not material or part._is_stale():
+            part = kept[key] = cls(batch.mesh, material, cull, needs, batch.skinned)
+        return part
 
     def draw(self, batch: Batch, reflected: bool = False) -> Draw:
         # When one object of many has moved, the others keep their draws.
@@ -107,12 +110,10 @@ class Part:
             {**self._attributes, "placement": gl.Buffer(batch.placements, divisor=1)},
             self._indices,
             variant.mode,
-            self._uniforms | batch_uniforms(batch),
+            self.uniforms | batch_uniforms(batch),
             len(batch.ids),
             _state(self._cull, batch.mirrored != reflected, variant.alpha_mode == "blend"),
         )
-        if variant.mode != "triangles":
-            draw = stroked(batch.mesh, variant, draw)
         self._last[reflected] = key, draw
         return draw
 
@@ -129,11 +130,6 @@ def batch_uniforms(batch: Batch) -> dict[str, Any]:
     if batch.pose is not None:
         uniforms["pose"] = pose_uniforms(batch.pose, centre(batch.mesh))
     return uniforms
-
-
-def count_edits(things: Sequence[Editable]) -> int:
-    """A number that grows whenever any of the things is changed."""
-    return sum([thing.version for thing in things])
 
 
 def _source_of_normals(mesh: Mesh, skinned: bool) -> str | None:

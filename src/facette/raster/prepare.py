@@ -1,23 +1,33 @@
 """A scene as passes, which serve any camera, any size and any place of the clip planes."""
 
+from collections.abc import Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from facette.geometry.measures import bounding_box
 from facette.materials.lighting import Lighting
-from facette.raster.batches import batches_of
+from facette.raster.batches import Batch, batches_of
 from facette.raster.lines.edges import among_translucent, edge_draws, linework_of, unpainted
+from facette.raster.lines.strokes import stroked
 from facette.raster.outputs import targets_for
-from facette.raster.parts import PLAIN, Needs, Part, count_edits
-from facette.raster.passes import Draw, Pass
+from facette.raster.parts import Layers, Needs, Part
+from facette.raster.passes import Pass, Target
 from facette.raster.scenery import NO_SCENERY, add_scenery
-from facette.scene.checks import Editable
+from facette.scene.checks import Editable, count_edits
 from facette.scene.scene import Scene
 
+if TYPE_CHECKING:
+    from facette.raster.caps import Section
+    from facette.raster.mirrors import MirrorPlane, Mirrors
+
 # In the order of drawing. Opaque draws come early, so that what they hide is never shaded.
-_LAYERS = ("unpainted", "opaque", "mask", "ground", "hidden lines", "see-through", "blend", "lines")
+_LAYERS = (
+    *("unpainted", "opaque", "mask", "cap depths", "cap colors", "ground"),
+    *("hidden lines", "see-through", "blend", "lines"),
+)
 
 _prepared: "WeakKeyDictionary[Scene, dict[tuple[str, ...], PreparedScene]]" = WeakKeyDictionary()
 
@@ -45,57 +55,93 @@ class PreparedScene:
         shadows, occlusion = bool(scene.shadows or scene.ground), bool(scene.ambient_occlusion)
         self.lighting = Lighting(scene.lights, scene.environment, scene.up, shadows, occlusion)
         self._linework, self._scenery = scene.linework, NO_SCENERY
+        self._stroke_sizes = scene.line_width, scene.point_size
         self.passes: list[Pass] = []
         self.sources: list[Editable | None] = [scene.environment, *self.objects.meshes]
         self.sources += [node.light for node in scene.layout.nodes]
 
+        self._caps = [plane.cap for plane in self.planes]
+        self._sections: list[Section] = []
+        if any(self._caps):
+            from facette.raster.caps import sections_of
+
+            self._sections = sections_of(self.planes, scene)
+        self._mirrors: Mirrors | None = None
+        if "color" in outputs and any(batch.mesh.reflects for batch in self.batches):
+            from facette.raster import mirrors
+
+            self._mirrors = mirrors.Mirrors(self.batches, self.objects)
         if "color" in outputs and (shadows or occlusion):
             self._scenery = add_scenery(self, scene)
         self.add_picture("frame", outputs)
 
-        self._watched: list[Editable] = list(filter(None, dict.fromkeys(self.sources)))
+        self.sources += [source for section in self._sections for source in section.sources]
+        self._watched = [source for source in dict.fromkeys(self.sources) if source is not None]
         self._edits = count_edits(self._watched)
 
     def add_picture(self, name: str, outputs: tuple[str, ...]) -> None:
         """Append a pass that shows the whole scene through the camera, after any that it needs."""
-        has_color = "color" in outputs
-        lit = self.lighting.kind if has_color else None
-        draws = self._draws(Needs(lit, "normal" in outputs, "face_id" in outputs))
-        uniforms = {"lights": self.lighting.uniforms, **self._scenery.uniforms}
-        self.passes.append(Pass(name, targets_for(outputs), draws, uniforms, 1.0, has_color))
+        lit = self.lighting.kind if "color" in outputs else None
+        for mirror in self._mirrors.planes if self._mirrors and lit else ():
+            self._add_pass(mirror.name, mirror.targets, Needs(lit, False, False), mirror)
+        needs = Needs(lit, "normal" in outputs, "face_id" in outputs)
+        self._add_pass(name, targets_for(outputs), needs, None)
 
-    def _draws(self, needs: Needs, reflected: bool = False) -> list[Draw]:
-        layers: dict[str, list[Draw]] = {name: [] for name in _LAYERS}
+    def _add_pass(
+        self, name: str, targets: Mapping[str, Target], needs: Needs, mirror: "MirrorPlane | None"
+    ) -> None:
+        layers: Layers = {name: [] for name in _LAYERS}
         for batch in self.batches:
-            self.sources += batch.mesh.material, batch.mesh.back_material
-            linework = linework_of(batch.mesh, self._linework)
-            for part in Part.sides_of(batch, needs):
-                layer, draw = part.variant.alpha_mode, part.draw(batch, reflected)
-                if linework and linework.wireframe:
-                    draw = unpainted(draw, part.variant_for(batch, reflected), linework)
-                    layer = "see-through" if draw.state.sort else "unpainted"
-                layers[layer].append(draw)
-                self.sources += part.sources
-            for part in Part.sides_of(batch, PLAIN)[:1] if linework and needs.lighting else ():
-                faces = part.variant_for(batch, reflected), part.draw(batch, reflected)
-                for hidden, draw in edge_draws(batch.mesh, linework, *faces):
-                    layers["hidden lines" if hidden else "lines"].append(draw)
-        if needs.lighting and not reflected:
+            if mirror is None or batch.ids[0] not in mirror.ids:
+                self._add_batch(layers, batch, needs, mirror is not None)
+        if needs.lighting and mirror is None:
             layers["ground"] = self._scenery.ground
+        for section in self._sections:
+            counting = section.add_to(layers, needs, set(targets) != {"color"}, mirror)
+            present = {work.name for work in self.passes}
+            self.passes += [work for work in counting if work.name not in present]
         if layers["blend"]:
             layers["lines"] = list(map(among_translucent, layers["lines"]))
-        return [draw for layer in layers.values() for draw in layer]
+
+        draws = [draw for layer in layers.values() for draw in layer]
+        uniforms = {"lights": self.lighting.uniforms, **self._scenery.uniforms}
+        uniforms |= mirror.uniforms if mirror else {}
+        self.passes.append(Pass(name, targets, draws, uniforms, 1.0, needs.lighting is not None))
+
+    def _add_batch(self, layers: Layers, batch: Batch, needs: Needs, reflected: bool) -> None:
+        mesh = batch.mesh
+        self.sources += mesh.material, mesh.back_material, *mesh.morph_targets
+        linework = linework_of(mesh, self._linework)
+        for part in Part.sides_of(batch, needs):
+            layer, draw = part.variant.alpha_mode, part.draw(batch, reflected)
+            if mesh.kind != "triangles":
+                draw = stroked(mesh, part.variant_for(batch, reflected), draw, *self._stroke_sizes)
+            if self._mirrors and needs.lighting and mesh.reflects:
+                draw = self._mirrors.reflecting(draw, batch, reflected)
+            if linework and linework.wireframe:
+                draw = unpainted(draw, part.variant_for(batch, reflected), linework)
+                layer = "see-through" if draw.state.sort else "unpainted"
+            layers[layer].append(draw)
+            self.sources += part.sources
+        if linework and needs.lighting:
+            part = Part.bare(batch)
+            faces = part.variant_for(batch, reflected), part.draw(batch, reflected)
+            for hidden, draw in edge_draws(mesh, linework, *faces):
+                layers["hidden lines" if hidden else "lines"].append(draw)
 
     def still_shows(self, scene: Scene) -> bool:
         return (
             scene.objects is self.objects
             and scene.version == self._version
             and count_edits(self._watched) == self._edits
+            and [plane.cap for plane in self.planes] == self._caps
         )
 
     @cached_property
     def box(self) -> np.ndarray:
-        """The lowest and highest corner of a box around everything."""
+        """The lowest and highest corner of a box around everything, and its mirror images."""
         corners = np.concatenate([self.objects.corners().reshape(-1, 3), self._scenery.corners])
-        box = bounding_box(corners[np.isfinite(corners).all(axis=1)])
+        corners = corners[np.isfinite(corners).all(axis=1)]
+        images = [each.image_of(corners) for each in self._mirrors.planes] if self._mirrors else []
+        box = bounding_box(np.concatenate([corners, *images]))
         return np.zeros((2, 3)) if box is None else box

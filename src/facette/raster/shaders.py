@@ -1,11 +1,11 @@
 """The vertex and fragment shader around every material's surface function."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from facette import gl
-from facette.materials.display import encode_srgb
+from facette.materials.coating import surface_color, toward_eye, unit_or
 from facette.materials.lighting import LightingKind, Lights
 from facette.materials.maps import MapLayout, Maps
 from facette.materials.surfaces import Point, Site
@@ -22,15 +22,15 @@ from facette.shader import (
     cross,
     dfdx,
     dfdy,
-    discard,
     dot,
     int_,
-    inversesqrt,
-    min_,
     normalize,
     vec4,
     where,
 )
+
+MAX_PROGRAMS = 512
+"""Kept at a time. Users' own shaders make the number of variants endless."""
 
 
 class Variant(NamedTuple):
@@ -55,7 +55,7 @@ class Variant(NamedTuple):
     """Whether it is seen in the mirror `u.mirror`."""
 
 
-@cache
+@lru_cache(maxsize=MAX_PROGRAMS)
 def program(variant: Variant) -> gl.Program:
     return gl.Program(partial(vertex, variant), partial(fragment, variant))
 
@@ -89,19 +89,11 @@ def fragment(variant: Variant, f: Any, u: Any) -> dict[str, Any]:
     # On the back, the whole tangent frame is turned round.
     tangent = f.tangent * side if variant.tangents else None
     uvs = [f[f"uv{number}"] for number in range(variant.uv_sets)]
-    maps, site = (
-        Maps(variant.maps, u.material, uvs),
-        Site(f.position, uvs, f.coord, f.front_facing, u),
-    )
+    maps = Maps(variant.maps, u.material, uvs)
+    site = Site(f.position, uvs, f.coord, f.front_facing, u)
     point = Point(to_eye, normal, tangent, tint(variant, f, u), maps, site)
-    lights = variant.lighting and Lights(variant.lighting, u, f.position, normal)
-    color = variant.surface(point, u.material, lights)  # type: ignore[arg-type]
-
-    if variant.alpha_mode == "mask" and color.a < u.mesh.alpha_cutoff:
-        discard()
-    alpha = color.a if variant.alpha_mode == "blend" else 1.0
     return {
-        "color": vec4(encode_srgb(color.rgb) * alpha, alpha),
+        "color": surface_color(variant.surface, variant.lighting, variant.alpha_mode, point, u),
         "depth": dot(f.position, u.view.forward),
         "normal": normal,
         "object_id": f.object_id,
@@ -136,12 +128,4 @@ def facing_normal(variant: Variant, f: Any, to_eye: Vec3) -> tuple[Vec3, Float |
 
     in_front = f.front_facing if variant.mode == "triangles" else dot(f.normal, to_eye) >= 0
     side = where(in_front, 1.0, -1.0)
-    normal = unit_or(f.normal * side, to_eye)
-    # Near an outline a smooth normal can point away. Its mirror image joins up with its neighbours.
-    return normal - 2 * min_(dot(normal, to_eye), 0) * to_eye, side
-
-
-def unit_or(vector: Vec3, fallback: Vec3) -> Vec3:
-    """The vector's direction, unless it is zero or NaN."""
-    length_squared = dot(vector, vector)
-    return where(length_squared > 1e-30, vector * inversesqrt(length_squared), fallback)
+    return toward_eye(f.normal * side, to_eye), side

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from facette.materials.precision import from_eye
-from facette.raster.clipping import cutting_plane, height_above
+from facette.raster.clipping import cutting_plane, height_above, rounding_at
 from facette.shader import Float, Mat4, Vec3, Vec4, dot, mat4, normalize, outer_product, vec4, where
 
 
@@ -39,7 +39,8 @@ def mirror_plane(mirror: Any, view: Any) -> Vec4:
 
 def clip_varyings(u: Any, position: Vec3, planes: int, reflected: bool) -> dict[str, list[Float]]:
     """What a vertex shader returns to be cut by its draw's planes, and by the mirror it is in."""
-    cuts = [cutting_plane(u, index) for index in list(range(planes))]
+    slack = rounding_at(position)
+    heights = [height_above(cutting_plane(u, n), position) + slack for n in list(range(planes))]
     if reflected:
-        cuts.append(mirror_plane(u.mirror, u.view))
-    return {"clip_distance": [height_above(plane, position) for plane in cuts]} if cuts else {}
+        heights.append(height_above(mirror_plane(u.mirror, u.view), position) - slack)
+    return {"clip_distance": heights} if heights else {}

@@ -4,7 +4,7 @@ A check takes a value and the name to blame, and returns the value in its stored
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import Any, Generic, TypeVar
 
@@ -190,6 +190,11 @@ class Editable:
             for part in value if isinstance(value, tuple) else [value]:
                 if isinstance(part, np.ndarray):
                     frozen(part)
+
+
+def count_edits(things: Iterable[Editable]) -> int:
+    """A number that grows whenever any of the things is changed."""
+    return sum([thing.version for thing in things])
 
 
 class Field(Generic[T]):

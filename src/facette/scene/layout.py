@@ -152,6 +152,29 @@ class Objects(Sequence[SceneObject]):
         """The objects that show each distinct mesh."""
         return _ids_by_mesh(self.meshes)
 
+    def alike(self) -> Iterator[list[int]]:
+        """The objects that have faces, in groups that differ only in where they are.
+
+        One that has a pose or reflects stands alone.
+        """
+        for mesh, ids in self.ids_by_mesh().items():
+            if not mesh.face_count:
+                continue
+            if len(ids) == 1 or mesh.joints is not None or mesh.morph_targets or mesh.reflects:
+                yield from ([index] for index in ids)
+                continue
+            groups: dict[tuple[bool, object], list[int]] = {}
+            for index in ids:
+                key = self.mirrored[index], self.node_planes.get(index)
+                groups.setdefault(key, []).append(index)
+            yield from groups.values()
+
+    @cached_property
+    def mirrored(self) -> list[bool]:
+        """Whether each object's transform is a reflection."""
+        with np.errstate(all="ignore"):
+            return (np.linalg.det(self.world_from_model[:, :3, :3]) < 0).tolist()
+
     def planes(self, index: int) -> tuple[Plane, ...]:
         """All the clip planes that cut an object: the scene's, its nodes' and its mesh's."""
         planes = self.node_planes.get(index, ()) + self.meshes[index].clip_planes
@@ -168,6 +191,7 @@ class Objects(Sequence[SceneObject]):
         mesh, joint_matrices = self.meshes[index], self.model_from_bind.get(index)
         if joint_matrices is None and not mesh.morph_targets:
             return None
+        mesh.notice_morph_edits()
         return Deformation.of(mesh, self.nodes[index], joint_matrices)
 
     def shapes(self) -> list[Mesh]:

@@ -11,10 +11,10 @@ from facette.geometry import measures
 from facette.geometry.polygons import Polygons, triangle_faces, triangulate
 from facette.scene import attributes, checks
 from facette.scene.attributes import MorphTarget
-from facette.scene.checks import Editable, Field, frozen, instance_of, optional
+from facette.scene.checks import Editable, Field, count_edits, frozen, instance_of, optional
 from facette.scene.color import Color, ColorLike, as_color, as_colors, is_translucent
 from facette.scene.effects import Linework, stroke_width, switch
-from facette.scene.material import Material
+from facette.scene.material import Material, Mirror, Water
 from facette.scene.plane import Plane, as_planes
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Mesh(Editable):
         uvs: (n, 2), or a list of such sets. (0, 0) is the top left corner of a texture.
         tangents: (n, 4) as in glTF. If left out, they are made where a normal map needs them.
         color: one colour, which like `face_colors` and `vertex_colors` tints the material.
-        back_material: for the back of the faces, if that differs from the front.
+        back_material: for the back of the faces. The mesh's own colours do not tint it.
         clip_planes: only what is in front of all of them is shown. They are in world space.
         linework: the lines along a surface's edges, in place of the scene's.
         line_width, point_size: in pixels, for lines and for points. By default a point's size
@@ -76,6 +76,7 @@ class Mesh(Editable):
     morph_targets = Field(checks.tuple_of(MorphTarget), ())
     morph_weights = Field(optional(checks.series), None)
     name = Field(instance_of(str), "")
+    _morph_edits = 0
 
     def __init__(
         self,
@@ -105,7 +106,7 @@ class Mesh(Editable):
     ) -> None:
         settings = {key: value for key, value in locals().items() if key != "self"}
         self._cache: dict[Hashable, tuple[Collection[str], Any]] = {}
-        self.update(**settings)
+        self.update(**{k: v for k, v in settings.items() if v is not getattr(Mesh, k, ...)})
 
     def update(self, **changes: Any) -> None:
         """Replace several settings at once. If they do not fit together, nothing changes."""
@@ -115,6 +116,7 @@ class Mesh(Editable):
         changed._cache = {
             key: entry for key, entry in self._cache.items() if changes.keys().isdisjoint(entry[0])
         }
+        changed._morph_edits = count_edits(changed.morph_targets)
         changed._check_faces()
         changed._check_lengths()
         vars(self).update(vars(changed), version=self.version + 1)
@@ -125,6 +127,11 @@ class Mesh(Editable):
         vars(mesh).update(vars(self))
         mesh.update(**changes)
         return mesh
+
+    def notice_morph_edits(self) -> None:
+        """Treat an edit to one of the morph targets as a new list of them."""
+        if count_edits(self.morph_targets) != self._morph_edits:
+            self.update(morph_targets=self.morph_targets)
 
     def cached(
         self, key: Hashable, build: Callable[[], T], depends: Collection[str] = _GEOMETRY
@@ -201,6 +208,11 @@ class Mesh(Editable):
         return self.cached(
             "area", lambda: measures.surface_area(self.vertices, self.triangles), _SHAPE
         )
+
+    @property
+    def reflects(self) -> bool:
+        """Whether either side is a mirror or water."""
+        return any(isinstance(one, (Mirror, Water)) for one in (self.material, self.back_material))
 
     @property
     def alpha_mode(self) -> str:

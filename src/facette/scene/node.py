@@ -197,6 +197,17 @@ class Node(Editable):
                 node._matrix = matrix
         return np.array([node._matrix for node in nodes])
 
+    @staticmethod
+    def place_all(
+        nodes: Sequence["Node"], translations: ArrayLike, rotations: ArrayLike, scales: ArrayLike
+    ) -> None:
+        """Give each node a row of each array, with one check for all. Rotations are quaternions."""
+        given = zip((translations, rotations, scales), _PARTS, _AT_REST, strict=True)
+        parts = [checks.finite(rows, name, (len(nodes), len(rest))) for rows, name, rest in given]
+        for node, own in zip(nodes, zip(*parts, strict=True), strict=True):
+            node._parts, node._matrix = own, None
+            node._edited()
+
     @property
     def translation(self) -> np.ndarray:
         return self._decomposed()[0]

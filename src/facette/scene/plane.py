@@ -12,6 +12,7 @@ from facette.errors import Error
 from facette.scene import checks
 from facette.scene.checks import Editable, Field, frozen, optional
 from facette.scene.color import Color, as_color
+from facette.scene.colormap import ColorMap
 from facette.scene.material import PBR, Material, Mirror, Water
 
 MAX_CLIP_PLANES = 7
@@ -21,6 +22,8 @@ MAX_CLIP_PLANES = 7
 def _fill(value: Any, name: str) -> Material:
     if isinstance(value, Mirror | Water):
         raise Error(f"{name} cannot be {type(value).__name__}; a cap does not reflect the scene")
+    if isinstance(value, ColorMap):
+        raise Error(f"{name} cannot be a ColorMap; a cap has no vertices to hold its values")
     return value if isinstance(value, Material) else PBR(as_color(value, name), roughness=0.45)
 
 
@@ -31,7 +34,7 @@ class Hatching(Editable):
     Args:
         color: of the lines.
         fill: the colour or material between them. None is the part's own.
-        spacing: from line to line, in world units. None is 1/80 of the scene's diagonal.
+        spacing: from line to line, in world units. None is 1/80 of the solids' diagonal.
         width: of a line, as a share of the spacing.
         angle: in degrees from the horizontal. Neighbouring parts lean opposite ways.
     """

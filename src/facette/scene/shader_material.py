@@ -1,26 +1,47 @@
 """A material that is the user's own function."""
 
-from collections import UserDict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from facette.errors import Error
-from facette.scene.checks import Editable, Field
+from facette.scene.checks import Editable, Field, private
 from facette.scene.material import Material
 
 
-class Uniforms(UserDict[str, Any], Editable):
-    """A dict whose changes are noticed."""
+class Uniforms(MutableMapping[str, Any], Editable):
+    """A dict whose changes are noticed. Lists and arrays become read-only copies."""
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def __init__(self, values: Mapping[str, Any]) -> None:
+        self._values: dict[str, Any] = {}
+        self.update(values)
+
+    def __getitem__(self, name: str) -> Any:
+        return self._values[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        return repr(self._values)
 
     def __setitem__(self, name: str, value: Any) -> None:
         if not isinstance(name, str) or name == "time":
             raise Error(f"a uniform cannot be called {name!r}; `u.time` is the time of the frame")
-        super().__setitem__(name, value)
+        if isinstance(value, np.ndarray):
+            value = private(value, value.dtype)
+        self._values[name] = tuple(value) if isinstance(value, list) else value
         self.version += 1
 
     def __delitem__(self, name: str) -> None:
-        super().__delitem__(name)
+        del self._values[name]
         self.version += 1
 
 
@@ -33,7 +54,7 @@ def _function(value: Any, name: str) -> Callable[[Any, Any], Any]:
 def _uniforms(value: Any, name: str) -> Uniforms:
     if not isinstance(value, Mapping | None):
         raise Error(f"{name} must be a dict, not {type(value).__name__}")
-    return Uniforms(value)
+    return Uniforms(value or {})
 
 
 @dataclass(eq=False, init=False)

@@ -8,6 +8,8 @@ from facette.geometry.surface import Surface
 from facette.scene.checks import frozen
 from facette.scene.mesh import Mesh
 
+_WINDING_SAMPLES = 64
+
 
 def with_normals(mesh: Mesh) -> Surface:
     given, triangles = mesh.normals, mesh.triangles
@@ -38,6 +40,18 @@ def with_tangents(mesh: Mesh, uv_set: int) -> Surface:
     if not 0 <= uv_set < len(mesh.uvs):
         raise Error(f"a normal map needs UV set {uv_set}, but {mesh!r} has {len(mesh.uvs)}")
     return _frozen(surfaces.with_tangents(surface, mesh.vertices, mesh.uvs[uv_set]))
+
+
+def normals_oppose_winding(mesh: Mesh) -> bool:
+    """Whether given normals are mostly on the clockwise side, which would be lit from behind."""
+    if (normals := mesh.normals) is None:
+        return False
+    triangles = mesh.triangles[:: mesh.triangle_count // _WINDING_SAMPLES + 1]
+    corners = mesh.vertices[triangles]
+    with np.errstate(all="ignore"):
+        corners[:, 1:] -= corners[:, :1]
+        corners[:, 0] = normals[triangles].sum(axis=1)
+        return bool(np.nansum(np.sign(np.linalg.det(corners))) < 0)
 
 
 def _frozen(surface: Surface) -> Surface:
