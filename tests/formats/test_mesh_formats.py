@@ -276,3 +276,19 @@ def test_a_damaged_file_gives_a_usable_scene_or_a_file_error(format, data):
         for mesh in scene.objects.meshes:
             assert len(mesh.surface().triangles) == mesh.triangle_count
     assert outcomes == {"loaded", "refused"}
+
+
+@pytest.mark.parametrize("last", [(3, 0, 1, 2), (4, 0, 1, 2, 3)], ids=["even", "uneven"])
+def test_a_long_binary_ply_keeps_every_face_whatever_the_last_one_is(last):
+    vertices = np.random.default_rng(0).random((50, 3), np.float32)
+    rows = np.zeros(100_000, "u1, 3<i4")
+    rows["f0"], rows["f1"] = 3, np.random.default_rng(1).integers(0, 50, (len(rows), 3))
+    header = (
+        "ply\nformat binary_little_endian 1.0\nelement vertex 50\nproperty float x\n"
+        "property float y\nproperty float z\nelement face 100001\n"
+        "property list uchar int vertex_indices\nend_header\n"
+    )
+    body = vertices.tobytes() + rows.tobytes() + struct.pack(f"<B{last[0]}i", *last)
+    mesh = fc.load(io.BytesIO(header.encode() + body)).objects[0].mesh
+    assert np.array_equal(mesh.vertices, vertices)
+    assert mesh.polygons.indices.tolist() == [*rows["f1"].ravel().tolist(), *last[1:]]

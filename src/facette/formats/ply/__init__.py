@@ -63,6 +63,8 @@ def read(source: Source) -> Scene:
 def _columns(table: Table, *spellings: str) -> np.ndarray | None:
     """The properties of the first spelling that the table has all of, side by side."""
     for spelling in spellings:
+        if spelling in table.together:
+            return frozen(table.together[spelling])
         if all(name in table.scalars for name in spelling.split()):
             with np.errstate(invalid="ignore"):
                 return frozen(np.stack([table.scalars[name] for name in spelling.split()], axis=1))
@@ -120,7 +122,8 @@ def _face_meshes(
     source: Source, table: Table, textures: list[str], settings: dict[str, Any]
 ) -> Iterator[Mesh]:
     """A mesh for each texture that the faces use."""
-    polygons = checked_polygons(*_indices(source, table), len(settings["vertices"]), table.error)
+    items, sizes = _indices(source, table)
+    polygons = checked_polygons(items, sizes, len(settings["vertices"]), table.error)
     settings = settings | _color_settings(settings["vertex_colors"], _colors(table))
     uvs = _corner_uvs(polygons, *table.lists["texcoord"]) if "texcoord" in table.lists else None
 
@@ -136,7 +139,9 @@ def _face_meshes(
         if own["uvs"] is not None and (material := _material(source, textures, number)):
             # Colours beside a texture are a stand-in for it.
             own |= {"material": material, "vertex_colors": None, "face_colors": None}
-        yield Mesh(faces=faces, **own)
+        # Where the file's lists are all as long, Mesh need not add up their sizes.
+        is_even = chosen is None and items.ndim == 2
+        yield Mesh(faces=faces.indices.reshape(items.shape) if is_even else faces, **own)
 
 
 def _by_texture(

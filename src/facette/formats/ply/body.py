@@ -10,12 +10,17 @@ from facette.formats.ply.header import Element, Header
 from facette.formats.source import Source
 from facette.geometry.polygons import ranges
 
+# Bytes of lists that are read at a time, so that the file is never in memory twice.
+_BLOCK = 1 << 19
+
 
 class Table(NamedTuple):
     """The rows of one element."""
 
     element: Element
     scalars: dict[str, np.ndarray]
+    together: dict[str, np.ndarray]
+    """Scalars that lie side by side already, by their names with spaces between."""
     lists: dict[str, tuple[np.ndarray, np.ndarray]]
     """The items, end to end or as a row each, and the size of each list."""
     error: Callable[[int, str], FileError]
@@ -47,7 +52,7 @@ def _read_text(source: Source, origin: int, elements: list[Element]) -> Iterator
         if len(rest) < element.length:
             raise _truncated(source, element)
         rows, rest = rest[: element.length], rest[element.length :]
-        table = Table(element, {}, {}, rows.error)
+        table = Table(element, {}, {}, {}, rows.error)
         what = f'this "{element.name}"'
         column: int | np.ndarray = 0
         for index, (name, _, size_type) in enumerate(element.properties):
@@ -62,48 +67,74 @@ def _read_text(source: Source, origin: int, elements: list[Element]) -> Iterator
 
 
 def _read_binary(source: Source, origin: int, elements: list[Element]) -> Iterator[Table]:
-    data = np.empty(max(source.size - origin, 0), np.uint8)
-    source.file.seek(origin)
-    data = data[: source.file.readinto(data)]  # type: ignore[attr-defined]
     for element in elements:
-        table = Table(element, {}, {}, lambda row, cause: source.error(cause))
-        size = _read_even_rows(data, table)
-        if size is None and any(one.size_type is not None for one in element.properties):
-            size = _read_uneven_rows(data, table)
+        table = Table(element, {}, {}, {}, lambda row, cause: source.error(cause))
+        if all(one.size_type is None for one in element.properties):
+            size = _read_scalar_rows(source, origin, table)
+        elif (size := _read_even_rows(source, origin, table)) is None:
+            size = _read_uneven_rows(_bytes(source, origin, source.size - origin), table)
         if size is None:
             raise _truncated(source, element)
-        data = data[size:]
+        origin += size
         yield table
 
 
-def _read_even_rows(data: np.ndarray, table: Table) -> int | None:
-    """Fill a table with views, if all rows are like the first. Returns the bytes that it takes."""
+def _bytes(source: Source, origin: int, size: int) -> np.ndarray:
+    data = np.empty(max(size, 0), np.uint8)
+    source.file.seek(origin)
+    if source.file.readinto(data) != len(data):  # type: ignore[attr-defined]
+        raise source.error("the file became shorter while it was being read")
+    return data
+
+
+def _read_scalar_rows(source: Source, origin: int, table: Table) -> int | None:
+    """Fill a table that has no lists with views of its bytes. Returns how many those are."""
+    length, properties = table.element.length, table.element.properties
+    row = np.dtype([("", one.type) for one in properties])
+    if origin + length * row.itemsize > source.size:
+        return None
+    rows = _bytes(source, origin, length * row.itemsize).view(row)
+    table.scalars.update({one.name: rows[f"f{at}"] for at, one in enumerate(properties)})
+    if len({one.type for one in properties}) == 1:
+        names = " ".join(one.name for one in properties)
+        table.together[names] = rows.view(properties[0].type).reshape(length, -1)
+    return rows.nbytes
+
+
+def _read_even_rows(source: Source, origin: int, table: Table) -> int | None:
+    """Fill a table if its rows are all like the first. Returns the bytes that it takes."""
     length = table.element.length
     layout, stride = [], 0
-    for name, item_type, size_type in table.element.properties:
+    for one in table.element.properties:
         size, size_at = 1, stride
-        if size_type is not None:
-            stride += size_type.itemsize
-            if stride > len(data):
+        if one.size_type is not None:
+            stride += one.size_type.itemsize
+            if origin + stride > source.size:
                 return None
-            size = int(data[size_at:stride].view(size_type)[0])
-        layout.append((name, item_type, size_type, size, size_at, stride))
-        stride += size * item_type.itemsize
-    if stride * length > len(data):
+            size = int(_bytes(source, origin + size_at, stride - size_at).view(one.size_type)[0])
+        layout.append((one, size, size_at, stride))
+        stride += size * one.type.itemsize
+    if origin + stride * length > source.size or stride > _BLOCK:
         return None
 
-    rows = data[: stride * length].reshape(length, stride)
-    for name, item_type, size_type, size, size_at, items_at in layout:
-        items = rows[:, items_at : items_at + size * item_type.itemsize]
-        if size_type is None:
-            table.scalars[name] = items.view(item_type)[:, 0]
-        elif (rows[:, size_at:items_at].view(size_type) != size).any():
-            return None
+    columns = [np.empty((length, size), one.type) for one, size, _, _ in layout]
+    for first in range(0, length, step := _BLOCK // stride):
+        count = min(step, length - first)
+        rows = _bytes(source, origin + first * stride, count * stride).reshape(count, stride)
+        for (one, size, size_at, items_at), column in zip(layout, columns, strict=True):
+            sizes = rows[:, size_at:items_at]
+            if one.size_type is not None and (sizes.view(one.size_type) != size).any():
+                return None
+            if width := size * one.type.itemsize:
+                # NumPy copies whole rows much faster than it does their few items.
+                items = rows[:, items_at : items_at + width].view(f"V{width}")
+                column[first : first + count].view(items.dtype)[...] = items
+    for (one, size, _, _), column in zip(layout, columns, strict=True):
+        if one.size_type is None:
+            table.scalars[one.name] = column[:, 0]
         else:
-            # NumPy copies whole rows much faster than it does their few items.
-            packed = items.view(f"V{items.shape[1]}").copy() if size else np.empty(0, np.uint8)
-            table.lists[name] = (packed.view(item_type), np.broadcast_to(np.int32(size), length))
-    return rows.size
+            table.lists[one.name] = (column, np.broadcast_to(np.int32(size), length))
+    return stride * length
 
 
 def _read_uneven_rows(data: np.ndarray, table: Table) -> int | None:
