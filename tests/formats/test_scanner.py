@@ -26,6 +26,14 @@ def test_seventeen_digits_read_to_within_rounding(number):
     assert values(f"{number!r} {number:.25e}") == pytest.approx([number] * 2, rel=5e-16, abs=0)
 
 
+@pytest.mark.parametrize("spelling", ["{!r}", "{:.17g}", "{:.18e}", "{:.30e}", "{:.6e}"])
+def test_long_and_small_numbers_read_exactly(spelling):
+    random = np.random.default_rng(0)
+    numbers = random.normal(size=3000) * 10.0 ** random.integers(-240, 240, 3000)
+    words = list(map(spelling.format, [*numbers.tolist(), *random.random(3000).tolist()]))
+    assert values(" ".join(words)) == list(map(float, words))
+
+
 def test_fortrans_and_microsofts_spellings_are_numbers():
     assert values("1.5D+02") == [150]
     assert np.isnan(values("nan -nan(ind) 1.#QNAN -1.#IND00")).tolist() == [True] * 4

@@ -18,7 +18,7 @@ _PADDING = b"\n" * 8
 
 # With one more digit, a mantissa below this still fits 63 bits.
 _FULL_MANTISSA = 10**17
-_MAX_POWER = 308
+_MAX_EXACT_POWER, _MAX_PAIRED_POWER, _MAX_POWER = 22, 270, 308
 _POWERS_OF_TEN = [float(f"1e{power}") for power in range(_MAX_POWER + 1)]
 
 
@@ -101,7 +101,7 @@ def _scan(
         word = at
 
         while not _ends_line(text[at]) and text[at] != _HASH:
-            value, end, is_number = _number(text, at)
+            value, end, is_number = number(text, at)
             joined = is_number and has_corners and text[end] == _SLASH
             if not (joined or (is_number and _ends_word(text, end))) or slash_count > 2:
                 letters, end = _word(text, at)
@@ -181,10 +181,10 @@ def _sign(text: Pointer, at: Int) -> tuple[Bool, Int]:
     return negative, at + int_(negative | (text[at] == _PLUS))
 
 
-def _number(text: Pointer, at: Int) -> tuple[Value, Int, Bool]:
+def number(text: Pointer, at: Int) -> tuple[Value, Int, Bool]:
     """A decimal number, its end, and whether there is one.
 
-    It is exact up to 15 digits and a power of 22, and within two float64 steps beyond.
+    From 1e-250 to 1e250, a float64 that was printed with enough digits comes back exactly.
     """
     negative, start = _sign(text, at)
     at, mantissa, power = start, int64(0), int_(0)
@@ -226,13 +226,37 @@ def _exponent(text: Pointer, at: Int) -> tuple[Int, Int]:
 
 
 def _scaled(mantissa: Value, power: Int) -> Value:
-    # Trailing zeros would make the mantissa too long to be exact.
-    while mantissa > 1 << 53 and mantissa % 10 == 0:
-        mantissa, power = mantissa // 10, power + 1
     powers, value = jit.table(float64, _POWERS_OF_TEN), float64(mantissa)
     size = abs(power)
+    if (mantissa > 1 << 53 or size > _MAX_EXACT_POWER) and size <= _MAX_PAIRED_POWER:
+        return _scaled_in_pairs(mantissa, power)
     first, rest = powers[min_(size, _MAX_POWER)], powers[min_(max_(size - _MAX_POWER, 0), 99)]
     return value / first / rest if power < 0 else value * first * rest
+
+
+def _scaled_in_pairs(mantissa: Value, power: Int) -> Value:
+    """With each factor as a float64 and what that leaves over, for 100 bits (Dekker 1971)."""
+    nearest, leftovers = _paired_powers()
+    at = power + _MAX_PAIRED_POWER
+    x, y = float64(mantissa), jit.table(float64, nearest)[at]
+    x_left, y_left = float64(mantissa - int64(x)), jit.table(float64, leftovers)[at]
+    (x_high, x_low), (y_high, y_low), product = _halves(x), _halves(y), x * y
+    lost = x_high * y_high - product + x_high * y_low + x_low * y_high + x_low * y_low
+    return product + (lost + (x * y_left + x_left * y))
+
+
+def _halves(value: Value) -> tuple[Value, Value]:
+    """Two parts of 26 bits, whose products are exact."""
+    spread = value * float64(2.0**27 + 1)
+    high = spread - (spread - value)
+    return high, value - high
+
+
+def _paired_powers() -> tuple[list[float], list[float]]:
+    from fractions import Fraction
+
+    exact = [Fraction(10) ** power for power in range(-_MAX_PAIRED_POWER, _MAX_PAIRED_POWER + 1)]
+    return list(map(float, exact)), [float(one - Fraction(float(one))) for one in exact]
 
 
 def _not_finite(text: Pointer, at: Int, after_digits: Bool) -> tuple[Value, Int, Bool]:
