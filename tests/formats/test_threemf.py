@@ -71,11 +71,11 @@ def test_any_spelling_of_the_xml_gives_the_same_vertices(vertices):
 
 
 def test_lists_longer_than_one_chunk():
-    points = np.random.default_rng(0).normal(size=(9000, 3))
+    points = np.random.default_rng(0).normal(size=(19000, 3))
     rows = "\n".join(f'<vertex x="{x!r}" y="{y!r}" z="{z!r}"/>' for x, y, z in points.tolist())
-    (mesh,) = meshes(COLORS + part(*[""] * 9000, 'pid="9" p1="1"', vertices=rows))
+    (mesh,) = meshes(COLORS + part(*[""] * 19000, 'pid="9" p1="1"', vertices=rows))
     assert np.array_equal(mesh.vertices, points)
-    assert np.flatnonzero(mesh.face_colors[:, 0] == 0).tolist() == [9000]
+    assert np.flatnonzero(mesh.face_colors[:, 0] == 0).tolist() == [19000]
 
 
 def test_triangles_inherit_the_object_s_colour():
@@ -162,6 +162,16 @@ def assembly(id, *parts):
 def test_bad_models_are_refused(text, message):
     with pytest.raises(fc.FileError, match=message):
         fc.load(archive(text))
+
+
+def test_a_small_archive_of_countless_lists_is_refused():
+    with pytest.raises(fc.FileError, match="lists of vertices and triangles would inflate"):
+        fc.load(archive(model("<vertices></vertices>" * 100_000)))
+
+
+def test_a_slicer_s_attributes_among_the_triangle_s_own_are_passed_over():
+    (mesh,) = meshes(part('paint_color="1C" slic3r:v1="7" xv2="9"'))
+    assert mesh.triangles.tolist() == [[0, 1, 2]]
 
 
 @pytest.mark.parametrize(("stated", "message"), [(2**31, "would inflate"), (10, "damaged")])

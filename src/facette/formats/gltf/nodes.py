@@ -25,8 +25,8 @@ class Nodes:
     def __init__(self, document: Record, accessors: Accessors, meshes: Meshes) -> None:
         self._accessors, self._meshes = accessors, meshes
         self._skins: dict[Record, Skin] = {}
+        check_node_count(document.length("nodes"))
         records = document.records("nodes")
-        check_node_count(len(records))
         self._nodes = {record: Node(name=record.name) for record in records}
         self._parents: dict[Node, Node] = {}
         for record, node in self._nodes.items():

@@ -109,6 +109,10 @@ class Record:
             self._records[key] = Record(self.source, members, self._path_of(key), self.root)
         return self._records[key]
 
+    def length(self, key: str) -> int:
+        """That of `records(key)`, before they are made."""
+        return len(self._typed(key, [], list, "a list of objects"))
+
     def records(self, key: str) -> "list[Record]":
         if key not in self._lists:
             items = self._typed(key, [], list, "a list of objects")

@@ -33,7 +33,7 @@ class _Model:
 
     def __init__(self, package: Package, name: str) -> None:
         self.name = name
-        self.tables = Tables(package.read(name))
+        self.tables = Tables(package.source, package.read(name))
         self.root = parse_xml(package.source, self.tables.remainder, name)
         if self.root.tag != "model":
             raise Error(f"part {name!r} is not a 3MF model")
