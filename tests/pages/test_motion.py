@@ -15,15 +15,39 @@ def path(tmp_path):
     return tmp_path / "page.html"
 
 
+def held(path):
+    """Chromium's compositor keeps a stale opacity if a script seeks an animation that it runs."""
+    with path.open("a") as file:
+        file.write("<style>.facette-frame{animation-play-state:paused!important}</style>")
+    return path
+
+
 def test_a_turntable_plays_in_pure_css(chromium, path):
     scene = crossing_boxes()
     fc.export(scene, path, size=SIZE, turntable=True, frames=6, fps=10)
     cameras = fc.Camera.turntable(scene, 6, SIZE)
     assert "<script" not in path.read_text()
-    with opened(chromium, path, SIZE) as page:
+    with opened(chromium, held(path), SIZE) as page:
         for time, frame in [(0, 0), (100, 1), (450, 4), (599, 5), (600, 0), (850, 2)]:
             page.evaluate(SEEK, time)
             assert decibels(screenshot(page), scene, SIZE, camera=cameras[frame]) > 35
+
+
+def test_a_running_animation_always_shows_exactly_one_frame(chromium, path):
+    drawings = [
+        fc.draw(fc.shapes.box(material=fc.Unlit(color, opacity=0.5, cull="back")), size=SIZE)
+        for color in ("red", "lime", "blue")
+    ]
+    fc.export(drawings, path, fps=7)
+    seen = set()
+    with opened(chromium, path, SIZE, java_script_enabled=False) as page:
+        for _ in range(200):
+            color = screenshot(page)[90, 120]
+            assert sorted(color) == pytest.approx([127, 127, 255], abs=1)
+            seen.add(color.argmax())
+            if len(seen) == 3:
+                break
+    assert len(seen) == 3
 
 
 def test_reduced_motion_holds_the_first_frame(chromium, path):

@@ -22,8 +22,8 @@ def as_canvas(drawings: Iterable[Drawing], fps: float, page: WebPage) -> str:
         document.check_size(size := size + len(json.dumps(layers)))
     film = document.data_block({"size": drawing.size, "fps": fps, "frames": frames})
     inside = f"<canvas></canvas>\n{film}\n{document.script('player.js', 'canvas.js')}"
-    picture = document.figure(page, drawing.size, inside, drawing.background)
-    return document.finished(page, document.asset("canvas.css"), picture)
+    style = document.asset("canvas.css")
+    return document.finished(page, style, inside, drawing.size, drawing.background)
 
 
 def _layer(drawing: Drawing, layer: Layer, page: WebPage, step: float) -> dict[str, Any]:

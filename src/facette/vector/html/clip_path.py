@@ -30,31 +30,49 @@ from facette.vector.planar import label_rows
 _MOST_STEPS = 1e6  # across a layer; browsers lay out nothing past about 17 million pixels
 # Frames change this many seconds off the display's beat, so that rounding never leaves a blank.
 _OFF_BEAT = 0.0001234567
+_HOVER = ":where([data-face]:hover){filter:invert(0.2) brightness(1.2)}"
 
 
 def as_clip_path(drawings: Iterable[Drawing], fps: float, page: WebPage) -> str:
     """One drawing, or several of one size that play in a loop."""
-    frames, rules = [], {document.asset("clip-path.css"): None}
+    frames, rules, size = [], {document.asset("clip-path.css"): None}, 0
     for drawing in drawings:
         writer = _Writer(drawing, page)
         frames.append("\n".join(writer.lines()))
-        rules |= dict.fromkeys(writer.rules())
-        document.check_size(sum(map(len, [*frames, *rules])))
+        added = [rule for rule in writer.rules() if rule not in rules]
+        rules |= dict.fromkeys(added)
+        document.check_size(size := size + len(frames[-1]) + sum(map(len, added)))
 
-    if (count := len(frames)) > 1:
-        # Frames that are not on would still take the pointer, unless that is animated too.
-        on, off = (";pointer-events:auto", ";pointer-events:none") if _is_picked(page) else ("", "")
-        name = f"facette-{count}{'-picked' if on else ''}"
-        rules[f"@keyframes {name}{{0%{{opacity:1{on}}}{100 / count!r}%,to{{opacity:0{off}}}}}"] = (
-            None
-        )
-        frames = [
-            f'<div class="facette-frame" style="animation:{name} {count / fps!r}s step-end '
-            f'{(number - count) / fps - _OFF_BEAT!r}s infinite">\n{frame}\n</div>'
-            for number, frame in enumerate(frames)
-        ]
-    picture = document.figure(page, drawing.size, "\n".join(frames), drawing.background)
-    return document.finished(page, "\n".join(rules), picture)
+    if len(frames) > 1:
+        keyframes, frames = _in_turn(frames, fps, _is_picked(page))
+        rules[keyframes] = None
+    if page.per_face and not page.fragment:
+        rules[_HOVER] = None
+    return document.finished(
+        page, "\n".join(rules), "\n".join(frames), drawing.size, drawing.background
+    )
+
+
+def _in_turn(frames: list[str], fps: float, is_picked: bool) -> tuple[str, list[str]]:
+    """Keyframes, and the frames in divs that each run them one frame later than the last.
+
+    A browser paints each frame once and leaves the rest to its compositor, but only if the
+    animation is of `opacity` alone. So the pointer, which also finds what is transparent, has its own.
+    """
+    count = len(frames)
+    switches = {f"facette-{count}": ("opacity", 1, 0)}
+    if is_picked:
+        switches[f"facette-{count}-pointer"] = ("pointer-events", "auto", "none")
+    keyframes = "\n".join(
+        f"@keyframes {name}{{0%{{{what}:{on}}}{100 / count!r}%,to{{{what}:{off}}}}}"
+        for name, (what, on, off) in switches.items()
+    )
+    return keyframes, [
+        f'<div class="facette-frame" style="animation:{count / fps!r}s step-end '
+        f'{(number - count) / fps - _OFF_BEAT!r}s infinite;animation-name:{",".join(switches)}">'
+        f"\n{frame}\n</div>"
+        for number, frame in enumerate(frames)
+    ]
 
 
 def _is_picked(page: WebPage) -> bool:

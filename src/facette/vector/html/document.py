@@ -26,25 +26,24 @@ def filled(name: str, /, **markup: object) -> str:
     return Template(asset(name)).substitute(markup)
 
 
-def whole_page(title: str, body: str) -> str:
-    return filled("page.html", title=text(title), body=body)
+def whole_page(title: str, body: str, background: str = "none") -> str:
+    return filled("page.html", title=text(title), body=body, background=background)
 
 
-def figure(page: WebPage, size: tuple[int, int], inside: str, background: Any = None) -> str:
-    """The box that holds a picture and keeps its proportions."""
-    style = "--width:{};--height:{}".format(*size)
+def finished(
+    page: WebPage, style: str, inside: str, size: tuple[int, int], background: Any = None
+) -> str:
+    """A picture in a box that keeps its proportions, as a fragment or as a whole page."""
+    box = "--width:{};--height:{}".format(*size)
     if page.page_width is not None:
-        style += ";width:{:g}{}".format(*page.page_width)
-    if background is not None:
-        style += f";background:{hex_colors(background)[0]}"
+        box += ";width:{:g}{}".format(*page.page_width)
+    color = "none" if background is None else hex_colors(background)[0]
+    if page.fragment:
+        box += f";background:{color}"
     label = f'role="img" aria-label="{text(page.title)}"'
-    return f'<div class="facette" {label} style="{style}">\n{inside}\n</div>'
-
-
-def finished(page: WebPage, style: str, picture: str) -> str:
-    """A `figure` with its style sheet, as a fragment or as a whole page."""
-    fragment = styled(asset("figure.css") + style, picture)
-    return fragment + "\n" if page.fragment else whole_page(page.title, fragment)
+    figure = f'<div class="facette" {label} style="{box}">\n{inside}\n</div>'
+    fragment = styled(asset("figure.css") + style, figure)
+    return fragment + "\n" if page.fragment else whole_page(page.title, fragment, color)
 
 
 def styled(style: str, markup: str) -> str:

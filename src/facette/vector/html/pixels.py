@@ -43,5 +43,4 @@ def as_pixels(pictures: Iterable[np.ndarray], fps: float, page: WebPage) -> str:
         packed = base64.b64encode(zlib.compress(np.array(frames).tobytes())).decode()
         film = document.data_block({"fps": fps, "count": len(frames), "rgba": packed})
         inside += f"\n{film}\n{document.script('player.js', 'pixels.js')}"
-    picture_markup = document.figure(page, (width, height), inside)
-    return document.finished(page, document.asset("pixels.css"), picture_markup)
+    return document.finished(page, document.asset("pixels.css"), inside, (width, height))
