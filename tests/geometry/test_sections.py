@@ -6,41 +6,39 @@ from hypothesis import strategies as st
 
 import facette as fc
 from facette.geometry.edges import OPEN, edge_sides
-from facette.geometry.sections import cap, section, trapezoids
+from facette.geometry.sections import section, stripes, trapezoids
 
 
 def corners_of(mesh):
     return mesh.vertices[mesh.triangles].astype(float)
 
 
-def capped(corners, plane):
+def level_cut(corners, height=0.0):
+    """The trapezoids that fill a section at some y, as x and z."""
     triangles = np.arange(corners.size // 3).reshape(-1, 3)
-    return cap(section(corners.reshape(-1, 3), triangles, plane), plane)
+    segments, _ = section(corners.reshape(-1, 3), triangles, np.array([0, 1, 0, -height]))
+    return trapezoids(segments[..., ::2])
 
 
-def area_vector(triangles):
-    a, b, c = triangles.transpose(1, 0, 2)
-    return np.cross(b - a, c - a).sum(axis=0) / 2
+def area(quads):
+    return shapely.area(shapely.polygons(quads)).sum()
 
 
-@pytest.mark.parametrize("plane", [(0, 1, 0, -3), (0, -1, 0, 0), (0, -0.96, 0.28, 0)])
-def test_a_cap_leaves_a_hole_open_and_faces_away_from_what_is_kept(plane):
+def test_a_hole_stays_open():
     inside_out = corners_of(fc.shapes.box((10, 18, 10)))[:, ::-1]
-    hollow, plane = np.concatenate([corners_of(fc.shapes.box(20)), inside_out]), np.array(plane)
-    filled = capped(hollow, plane)
-    assert area_vector(filled) == pytest.approx(-300 / abs(plane[1]) * plane[:3])
-    assert filled @ plane[:3] + plane[3] == pytest.approx(0)
+    hollow = np.concatenate([corners_of(fc.shapes.box(20)), inside_out])
+    assert area(level_cut(hollow, 3)) == pytest.approx(300)
 
 
-def test_a_plane_through_vertices_gives_a_whole_cap():
-    plane, ball = np.array([0, 1.0, 0, 0]), corners_of(fc.shapes.sphere(1, segments=4, rings=2))
-    assert area_vector(capped(ball, plane)) == pytest.approx([0, -2, 0])
+def test_a_plane_through_vertices_gives_a_whole_section():
+    assert area(level_cut(corners_of(fc.shapes.sphere(1, segments=4, rings=2)))) == pytest.approx(2)
 
 
-def test_a_gap_in_an_outline_is_bridged():
-    plane, box = np.array([0, 1.0, 0, 0]), corners_of(fc.shapes.box(2))
-    for missing in range(12):
-        assert area_vector(capped(np.delete(box, missing, 0), plane)) == pytest.approx([0, -4, 0])
+def test_stripes_are_what_bands_cut_from_a_trapezoid():
+    quad = np.array([[0, -1.9], [5, -1.9], [3, 2.1], [1, 2.1]])
+    bands = shapely.union_all([shapely.box(0, y, 5, y + 0.25) for y in range(-2, 3)])
+    found = shapely.union_all(shapely.polygons(stripes(quad[None], 0.25)))
+    assert (found ^ (shapely.Polygon(quad) & bands)).area == pytest.approx(0, abs=1e-12)
 
 
 @given(st.integers(0, 2**32), st.integers(1, 8))

@@ -3,7 +3,6 @@
 import numpy as np
 
 from facette.geometry.polygons import ranges
-from facette.geometry.welding import distinct_rows
 
 # Overlapping shells cross each other. Each round finds the crossings of neighbouring outlines.
 _UNTANGLING_ROUNDS = 12
@@ -11,11 +10,12 @@ _UNTANGLING_ROUNDS = 12
 _RESOLUTION = 1e-11
 # Of a vertex's distance from the origin
 _ON_PLANE = 1e-14
-_MOST_GAPS = 2000
 
 
-def section(vertices: np.ndarray, triangles: np.ndarray, plane: np.ndarray) -> np.ndarray:
-    """The segments (n, 2, 3) along which a plane cuts triangles.
+def section(
+    vertices: np.ndarray, triangles: np.ndarray, plane: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The segments (n, 2, 3) along which a plane cuts triangles, and the triangle of each.
 
     A vertex on the plane counts as outside, so the segments of a closed mesh form closed loops.
     """
@@ -23,8 +23,8 @@ def section(vertices: np.ndarray, triangles: np.ndarray, plane: np.ndarray) -> n
     rounding = _ON_PLANE * np.abs(vertices).sum(axis=1)
     heights[np.abs(heights) <= rounding] = 0
     counts = np.where(np.isfinite(heights), heights > 0, 4).take(triangles).sum(axis=1)
-    cut = triangles[(counts == 1) | (counts == 2)]
-    corners, heights = vertices[cut], heights[cut]
+    cut = np.flatnonzero((counts == 1) | (counts == 2))
+    corners, heights = vertices[triangles[cut]], heights[triangles[cut]]
     inside = heights > 0
     rows, ends = np.arange(len(corners)), []
     following = np.roll(inside, -1, axis=1)
@@ -34,45 +34,26 @@ def section(vertices: np.ndarray, triangles: np.ndarray, plane: np.ndarray) -> n
         a, b = heights[rows, tail, None], heights[rows, head, None]
         # The same from either end, so that neighbours agree on the edge that they share.
         ends.append(corners[rows, head] * (a / (a - b)) - corners[rows, tail] * (b / (a - b)))
-    return np.stack(ends, axis=1)
+    return np.stack(ends, axis=1), cut
 
 
-def cap(segments: np.ndarray, plane: np.ndarray) -> np.ndarray:
-    """Triangles (n, 3, 3) that fill what a section winds around, and face away from the solid.
-
-    Holes stay open and overlapping shells are filled once. Gaps in an outline are bridged.
-    """
-    # Dropping a coordinate, unlike rotating, keeps aligned corners exactly so.
-    normal = plane[:3]
-    dropped = int(np.abs(normal).argmax())
-    kept = (dropped + np.array([2, 1] if normal[dropped] > 0 else [1, 2])) % 3
-    quads = trapezoids(_bridged(segments)[..., kept])
-    corners = np.empty((len(quads), 4, 3))
-    corners[..., kept] = quads
-    corners[..., dropped] = -(quads @ normal[kept] + plane[3]) / normal[dropped]
-    return corners[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 3)
-
-
-def _bridged(segments: np.ndarray) -> np.ndarray:
-    """With a segment from each loose end to a loose start, the nearest pairs first."""
-    if not len(segments):
-        return segments
-    points = segments.reshape(-1, 3)
-    firsts, ids = distinct_rows(points + 0.0)
-    surplus = np.bincount(ids, np.tile([-1, 1], len(segments))).astype(int)
-    ends, starts = (points[firsts].repeat(np.maximum(n, 0), axis=0) for n in (surplus, -surplus))
-    if len(ends) > _MOST_GAPS:
-        return segments
-    gaps = np.linalg.norm(ends[:, None] - starts, axis=2)
-    bridges = np.stack([ends, ends], axis=1)
-    for end in np.argsort(gaps.min(axis=1, initial=np.inf), kind="stable"):
-        start = gaps[end].argmin()
-        bridges[end, 1], gaps[:, start] = starts[start], np.inf
-    return np.concatenate([segments, bridges])
+def stripes(quads: np.ndarray, width: float) -> np.ndarray:
+    """What `trapezoids` hold of the bands from each whole y up to `width` more, in their form."""
+    bottom, top = quads[:, 0, 1], quads[:, 3, 1]
+    first = np.floor(bottom - width).astype(np.int64) + 1
+    counts = np.ceil(top).astype(np.int64) - first
+    lows, quads = ranges(first, counts)[:, None], quads.repeat(counts, axis=0)
+    bottom, top = quads[:, :1, 1], quads[:, 3:, 1]
+    shares = ((lows + np.array([0, 0, width, width]) - bottom) / (top - bottom)).clip(0, 1)[
+        ..., None
+    ]
+    return quads[:, [0, 1, 1, 0]] * (1 - shares) + quads[:, [3, 2, 2, 3]] * shares
 
 
 def trapezoids(segments: np.ndarray) -> np.ndarray:
     """Counter-clockwise quadrilaterals (n, 4, 2) where segments (m, 2, 2) wind other than 0 times.
+
+    Each begins at its lower left corner. Holes stay open, and overlaps are filled once.
 
     The plane is cut into rows at the height of every end and crossing, so that within a row the
     segments have one order from left to right. A row across which they do not close stays empty.

@@ -13,6 +13,8 @@ from facette.vector.visibility import Pieces
 
 _PADDING = 2
 _LONGEST_SIDE = 8192
+# This is a draw of its own since a material may discard.
+_COVERING = gl.Program(lambda v, u: v.place, lambda f, u: {"covered": 1.0})
 
 
 def bake(pieces: Pieces, shader: Shader, scale: float) -> Picture | None:
@@ -20,29 +22,37 @@ def bake(pieces: Pieces, shader: Shader, scale: float) -> Picture | None:
     corners = pieces.polygons.corners
     low, high = np.floor(corners.min(axis=0)) - _PADDING, np.ceil(corners.max(axis=0)) + _PADDING
     extent = high - low
+    if (pixels := _pixels(pieces, shader, low, extent, scale)) is None:
+        return None
+    plain = _pixels(pieces, shader, low, extent, 1) if pixels.shape[1] > extent[0] else None
+    return Picture(pixels, (*low.tolist(), *extent.tolist()), plain)
+
+
+def _pixels(
+    pieces: Pieces, shader: Shader, low: np.ndarray, extent: np.ndarray, scale: float
+) -> np.ndarray | None:
     width, height = np.ceil(extent * min(scale, _LONGEST_SIDE / extent.max())).astype(int).tolist()
 
     triangles, owners = pieces.polygons.fans()
-    shapes, points = pieces.shapes[owners].repeat(3), corners[triangles.reshape(-1)]
+    shapes, points = pieces.shapes[owners].repeat(3), pieces.polygons.corners[triangles.reshape(-1)]
     places = np.zeros((len(points), 4), np.float32)
     places[:, :2], places[:, 3] = ((points - low) / extent * 2 - 1) * (1, -1), 1
     if shader.lens.perspective:
         nearness = shader.shapes.nearness(shapes, points)
         places *= (nearness.max() / nearness)[:, None]
-    outputs = {"premultiplied": "rgba8", "coverage": "r8"}
-    target = gl.Framebuffer((width, height), samples=4, outputs=outputs)
+    target = gl.Framebuffer((width, height), samples=4, outputs={"color": "rgba8", "covered": "r8"})
+    target.draw(_COVERING, {"place": places})
     shader.draw(target, shapes, points, places, "triangles")
 
     # Under a coverage of 1, the alpha that is drawn is the material's own.
-    coverage = target["coverage"].reshape(height, width, 1)
+    coverage = target["covered"].reshape(height, width, 1)
     if not coverage.any():
         return None
-    pixels = _spread(target["premultiplied"].astype(np.float32), coverage.astype(np.float32))
+    pixels = _spread(target.color.astype(np.float32), coverage.astype(np.float32))
     alpha = pixels[..., 3:]
     if alpha.min() < 0.998:
         pixels[..., :3] = _spread(pixels[..., :3], alpha)
-    rounded = (255 * pixels.clip(0, 1, out=pixels) + 0.5).astype(np.uint8)
-    return Picture(rounded, (*low.tolist(), *extent.tolist()))
+    return (255 * pixels.clip(0, 1, out=pixels) + 0.5).astype(np.uint8)
 
 
 def _spread(weighted: np.ndarray, weights: np.ndarray) -> np.ndarray:

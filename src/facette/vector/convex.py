@@ -11,7 +11,7 @@ import numpy as np
 from facette import jit
 from facette.geometry.polygons import ranges
 from facette.jit import Pointer, PointerTo, dvec2, dvec3, float64, int64
-from facette.shader import Bool, Float, Int, Value, dot, int_, max_, min_, sqrt
+from facette.shader import Float, Int, Value, dot, int_, max_, min_, sqrt
 from facette.vector.paths import starts_of
 
 ON_LINE = 1e-7
@@ -138,7 +138,7 @@ def keep_inside(
         if a >= -margin and kept < MAX_CORNERS:
             to[kept] = here
             kept += 1
-        has_side: Bool = (polygon.size > 2) | (index == 0)
+        has_side = (polygon.size > 2) | (index == 0)
         if min_(a, b) < -margin and max_(a, b) > margin and has_side and kept < MAX_CORNERS:
             # The same from either end, so that neighbours agree on the side that they share.
             to[kept] = following * (a / (a - b)) - here * (b / (a - b))

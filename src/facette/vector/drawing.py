@@ -9,11 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facette.scene.effects import dashes as dashes
 from facette.vector.paths import Paths
 from facette.vector.planar import PlanarMap, label_rows
 
 FLAT = -1
 """The paint of a shape that has one colour."""
+BACKGROUND = -1
+"""The object id of a photo behind the scene."""
+# In pixels. Wider lines would show a notch where they meet, if their ends were square.
+_LEAST_ROUNDED = 1.75
 
 
 class Gradient(NamedTuple):
@@ -31,6 +36,8 @@ class Picture(NamedTuple):
     """(height, width, 4). They reach a little past the shapes, so that edges stay clean."""
     box: tuple[float, float, float, float]
     """Left, top, width and height."""
+    plain: np.ndarray | None = None
+    """The same box at a texel per pixel, as the rasterizer filters it, if `pixels` is finer."""
 
 
 class Fills(NamedTuple):
@@ -58,8 +65,14 @@ class Strokes(NamedTuple):
 
     @property
     def are_dots(self) -> np.ndarray:
-        """Whether each shape is made of dots, which have round caps. Lines end square."""
+        """Whether each shape is made of dots."""
         return np.diff(self.paths.run_starts)[self.paths.shape_starts[:-1]] == 1
+
+    @property
+    def are_rounded(self) -> np.ndarray:
+        """Whether each shape has round caps. The others end square."""
+        is_solid = ~self.hidden & (self.colors[:, 3] == 255)
+        return self.are_dots | (is_solid & (self.widths >= _LEAST_ROUNDED))
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +125,3 @@ class Drawing:
         return "<Drawing {}x{}: {} patches in {} layers>".format(
             *self.size, patches, len(self.layers)
         )
-
-
-def dashes(width: float) -> tuple[float, float]:
-    """The lengths of a dash and of a gap in a hidden line."""
-    return 3 + 2 * width, 2 + 2 * width

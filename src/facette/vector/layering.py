@@ -29,6 +29,8 @@ def layers_of(
     painted.colors[alphas > 0, 3] = 255
     for number in np.unique(painted.paints[(alphas > 0) & (painted.paints != FLAT)]).tolist():
         ranges[number][...] = 255
+        if (plain := getattr(paints[number], "plain", None)) is not None:
+            plain[..., 3] = 255
 
     # Opaque pieces never overlap, and nothing shows behind them, so they can all go first.
     translucent = shader.shapes.records["translucent"][painted.pieces.shapes] != 0

@@ -1,20 +1,17 @@
 """The materials' own shaders, run at chosen points of surfaces or over chosen triangles."""
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from facette import gl
-from facette.materials import maps
-from facette.materials.appearance import usable_textures
-from facette.materials.display import encode_srgb
+from facette.materials.coating import Coating, surface_color, toward_eye
 from facette.materials.lighting import LightingKind, Lights
 from facette.materials.maps import MapLayout, Maps
-from facette.materials.models import UNLIT, Point, model_of
-from facette.materials.surfaces import Site
+from facette.materials.surfaces import Point, Site
 from facette.scene.material import Material
 from facette.scene.mesh import Mesh
-from facette.shader import Vec4, centroid, dot, min_, normalize, vec4, where
+from facette.shader import Vec4, centroid, normalize, vec4
 
 
 class _Variant(NamedTuple):
@@ -23,45 +20,49 @@ class _Variant(NamedTuple):
     surface: Callable[[Point, Any, Lights], Vec4]
     maps: MapLayout
     lighting: LightingKind | None
+    alpha_mode: str
     varyings: tuple[str, ...]
 
 
 class Look:
     """A material as it is shaded on meshes like `mesh`.
 
+    Args:
+        is_ramp: whether its texture is a smooth run of colours, which gradients can follow.
+
     Attributes:
+        patterned: whether its colour may change at any point, so that it needs a picture.
         varyings: the attributes of a surface that its shader reads, besides the position.
     """
 
-    def __init__(self, material: Material, mesh: Mesh, alpha_mode: str, smooth: bool) -> None:
-        is_surface = mesh.kind == "triangles"
-        model = model_of(material) if is_surface or mesh.normals is not None else UNLIT
-        textures = usable_textures(mesh, material, model.slots)
-        if not smooth:
-            textures.pop("normal_map", None)
-        self._layout, self.uv_sets, texture_uniforms = maps.bind(textures)
-        self._model, self.lit, self.textured = model, model.lit, bool(textures)
-        self.smooth = smooth
-        self.translucent = alpha_mode != "opaque"
-        self.tangent_uv_set = textures["normal_map"].uv_set if "normal_map" in textures else None
+    def __init__(
+        self, material: Material, mesh: Mesh, alpha_mode: str, smooth: bool, is_ramp: bool
+    ) -> None:
+        coating = Coating.of(mesh, material, mesh.kind == "triangles" or mesh.normals is not None)
+        model, self.uv_sets = coating.model, coating.uv_sets
+        self.lit, self.smooth = model.lit, smooth
+        self.is_ramp = is_ramp and alpha_mode == "opaque"
+        self.patterned = model.custom or (bool(coating.maps.uv_of_slot) and not self.is_ramp)
+        self.translucent = alpha_mode != "opaque" or getattr(model.surface, "discards", False)
+        self.tangent_uv_set = coating.tangent_uv_set if smooth else None
         self.varyings = (
             "color",
             *["normal"] * self.lit,
+            *["side"] * model.custom,
             *["tangent"] * (self.tangent_uv_set is not None),
             *(f"uv{number}" for number in range(len(self.uv_sets))),
         )
         self.uniforms = {
-            "material": model.uniforms(material) | texture_uniforms,
-            "blended": alpha_mode == "blend",
-            "alpha_cutoff": material.alpha_cutoff if alpha_mode == "mask" else 0.0,
+            "material": coating.uniforms,
+            "mesh": {"alpha_cutoff": material.alpha_cutoff},
         }
+        self._variant = _Variant(model.surface, coating.maps, None, alpha_mode, self.varyings)
 
     def program(self, lighting: LightingKind) -> gl.Program:
-        lights = lighting if self.lit else None
-        return _program(_Variant(self._model.surface, self._layout, lights, self.varyings))
+        return _program(self._variant._replace(lighting=lighting if self.lit else None))
 
 
-@cache
+@lru_cache(maxsize=256)
 def _program(variant: _Variant) -> gl.Program:
     return gl.Program(partial(_vertex, variant), partial(_fragment, variant))
 
@@ -71,20 +72,14 @@ def _vertex(variant: _Variant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
     return v.place, varyings | {"position": v.position, "point_size": 1.0}
 
 
-def _fragment(variant: _Variant, f: Any, u: Any) -> dict[str, Any]:
+def _fragment(variant: _Variant, f: Any, u: Any) -> dict[str, Vec4]:
     """Normals and tangents arrive already turned to the side that shows."""
     to_eye = normalize(u.eye.xyz - f.position * u.eye.w)
-    normal = to_eye
-    if "normal" in variant.varyings:
-        normal = where(dot(f.normal, f.normal) > 1e-30, normalize(f.normal), to_eye)
-        normal -= 2 * min_(dot(normal, to_eye), 0) * to_eye
+    normal = toward_eye(f.normal, to_eye) if "normal" in variant.varyings else to_eye
     tangent = f.tangent if "tangent" in variant.varyings else None
     uvs = [f[name] for name in variant.varyings if "uv" in name]
-    site = Site(f.position, uvs, f.coord, f.front_facing, u)
+    window = u.window_from_world @ vec4(f.position, 1)
+    in_front = f.side > 0 if "side" in variant.varyings else f.front_facing
+    site = Site(f.position, uvs, vec4(window.xy, 0, 1) / window.z, in_front, u)
     point = Point(to_eye, normal, tangent, f.color, Maps(variant.maps, u.material, uvs), site)
-    lights = variant.lighting and Lights(variant.lighting, u, f.position)
-    color = variant.surface(point, u.material, lights)  # type: ignore[arg-type]
-
-    alpha = where(u.blended, color.a, where(color.a < u.alpha_cutoff, 0.0, 1.0))
-    rgb = encode_srgb(color.rgb)
-    return {"straight": vec4(rgb, alpha), "premultiplied": vec4(rgb, 1) * alpha, "coverage": 1.0}
+    return {"color": surface_color(variant.surface, variant.lighting, variant.alpha_mode, point, u)}

@@ -40,7 +40,9 @@ def paint(pieces: Pieces, shader: Shader, style: Style) -> tuple[Painted, list[G
     colors = shader.colors(seen, middles)
 
     soup, primitives = shader.soup, shader.primitives(seen)
-    kinds = [(b.look.lit, b.is_baked, "color" in b.attributes) for b in soup.batches]
+    kinds = [
+        (b.look.lit, b.is_baked, "color" in b.attributes or b.look.is_ramp) for b in soup.batches
+    ]
     lit, baked, tinted = np.array(kinds, bool).reshape(-1, 3)[soup.batch_numbers(primitives)].T
     small = np.flatnonzero(lit & (areas < _SMALL))
     colors[small] = _pooled(colors[small], style.tolerance)
@@ -87,8 +89,7 @@ def _bytes(colors: np.ndarray) -> np.ndarray:
 def _largest_of_its_face(primitives: np.ndarray, areas: np.ndarray, shader: Shader) -> np.ndarray:
     """For each triangle, the one that speaks for its polygon."""
     parts = shader.soup.primitives.parts[primitives]
-    tints = shader.soup.tints[primitives].view(np.int32).T  # These tell a cap's stripes apart.
-    firsts, faces = label_rows(parts, shader.soup.face_ids[primitives], *tints, ordered=False)
+    firsts, faces = label_rows(parts, shader.soup.face_ids[primitives], ordered=False)
     order = np.argsort(areas, kind="stable")
     firsts[faces[order]] = order
     return firsts[faces]

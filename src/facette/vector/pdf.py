@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from pydyf import PDF, Array, Dictionary, Stream  # type: ignore[import-untyped]
 
-from facette.vector.drawing import FLAT, Drawing, Gradient, Layer, Picture, Strokes, dashes
+from facette.scene.effects import dashes
+from facette.vector.drawing import FLAT, Drawing, Gradient, Layer, Picture, Strokes
 from facette.vector.page import ALL_BUT_OPAQUE, SEAM_WIDTHS, Page, decimal
 from facette.vector.paths import Paths
 from facette.vector.pictures import as_jpeg, is_opaque
@@ -119,11 +120,11 @@ class _Writer:
         return fill if alpha == 255 else f"q {self._fade(alpha / 255)} {fill} Q"
 
     def _strokes(self, strokes: Strokes) -> Iterator[tuple[int, str]]:
-        columns = (column.tolist() for column in (*strokes[1:], strokes.are_dots))
+        columns = (column.tolist() for column in (*strokes[1:], strokes.are_rounded))
         paths = self._data(strokes.paths, filled=False)
-        for data, id, color, width, hidden, dots in zip(paths, *columns, strict=True):
+        for data, id, color, width, hidden, rounded in zip(paths, *columns, strict=True):
             gaps = " ".join(map(self._length, dashes(width) if hidden else ()))
-            pen = f"{_rgb(color)} RG {self._length(width)} w [{gaps}] 0 d {int(dots)} J"
+            pen = f"{_rgb(color)} RG {self._length(width)} w [{gaps}] 0 d {int(rounded)} J"
             yield id, f"{self._fade(color[3] / 255)} {pen} {data}S"
 
     def _by_object(self, operators: Iterable[tuple[int, str]]) -> Iterator[str]:

@@ -48,6 +48,12 @@ class Lens:
         planes += [(0, 0, 1, -self._near)]
         return np.array(planes if self._far is None else [*planes, (0, 0, -1, self._far)])
 
+    def window_from_world(self) -> np.ndarray:
+        """(3, 4), to homogeneous pixels from the lower left, as a shader's `f.coord` counts."""
+        x, y, depth, one = self.lens_from_world
+        w = depth if self.perspective else one
+        return np.array([x, self.size[1] * w - y, w])
+
     def from_eye(self, planes: Sequence[Plane]) -> np.ndarray:
         """Their equations (n, 4) for positions."""
         return np.array([(*each.normal, each.distance(self.eye)) for each in planes]).reshape(-1, 4)
@@ -192,7 +198,7 @@ def _project(job: _Job) -> Int:
             )
             nearness = _nearness_of_plane(normal, a, perspective)
         else:
-            is_seen = flat.size == traits.corners
+            is_seen = traits.corners == flat.size
             nearness = _nearness_along(solid, perspective)
         if not is_seen:
             continue

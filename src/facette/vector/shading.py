@@ -22,13 +22,15 @@ _SAMPLES_AT_ONCE = 1 << 18
 class Shader:
     """Shades the shapes of one soup."""
 
-    def __init__(self, scene: Scene, soup: Soup, shapes: Shapes, lens: Lens) -> None:
+    def __init__(self, scene: Scene, soup: Soup, shapes: Shapes, lens: Lens, time: float) -> None:
         self.soup, self.shapes, self.lens = soup, shapes, lens
         lighting = Lighting(scene.lights, scene.environment, scene.up)
         eye = [0, 0, 0, 1.0] if lens.perspective else [*lens.view_from_world[2], 0]
         self._lighting = lighting.kind
         self._uniforms = {
             "eye": np.array(eye),
+            "time": float(time),
+            "window_from_world": lens.window_from_world(),
             "lights": lighting.uniforms,
             "view": {
                 **dict(zip(("eye_coarse", "eye_fine"), split(lens.eye), strict=True)),
@@ -48,6 +50,8 @@ class Shader:
         for start in range(0, len(shapes), _SAMPLES_AT_ONCE):
             span = slice(start, start + _SAMPLES_AT_ONCE)
             colors[span] = self._sampled(shapes[span], points[span])
+        if colors[:, 3].min(initial=1) < 1:
+            colors[:, :3] /= np.maximum(colors[:, 3:], 1e-20)
         return np.clip(255 * np.nan_to_num(colors, copy=False), 0, 255, out=colors)
 
     def _sampled(self, shapes: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -55,9 +59,9 @@ class Shader:
         places = np.zeros((rows, _ROW, 4), np.float32)
         places[..., 0] = (2 * np.arange(_ROW) + 1) / _ROW - 1
         places[..., 1], places[..., 3] = 1 - (2 * np.arange(rows)[:, None] + 1) / rows, 1
-        target = gl.Framebuffer((_ROW, rows), outputs={"straight": "rgba32f"})
+        target = gl.Framebuffer((_ROW, rows), outputs="rgba32f")
         self.draw(target, shapes, points, places.reshape(-1, 4)[: len(shapes)], "points")
-        return target["straight"].reshape(-1, 4)[: len(shapes)]
+        return target.color.reshape(-1, 4)[: len(shapes)]
 
     def draw(
         self,
@@ -105,7 +109,7 @@ class Shader:
         smooth = np.where(_dot(smooth, smooth) > 0, smooth, normals)
         fronts = np.where(_dot(normals, normals) > 0, normals, smooth)
         sides = np.where(_dot(fronts, self.lens.to_eye(positions)) < 0, np.float32(-1), 1)
-        found["normal"] = smooth * sides
+        found["normal"], found["side"] = smooth * sides, sides[:, 0]
         if "tangent" in found:
             found["tangent"] *= sides
         return found

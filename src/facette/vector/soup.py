@@ -53,9 +53,8 @@ def gather(batches: list[Batch], lens: Lens) -> Soup:
         firsts = np.arange(vertices.start, vertices.stop, size, dtype=np.int32)
         np.add(corners, firsts[:, None, None], out=indices[primitives].reshape(count, -1, 3))
 
-        faces = np.arange(len(corners)) if mesh.triangle_faces is None else mesh.triangle_faces
-        face_ids[primitives].reshape(count, -1)[:] = -1 if batch.is_cap else faces
-        colors = 1 if mesh.face_colors is None else to_linear(mesh.face_colors)[faces]
+        face_ids[primitives].reshape(count, -1)[:] = -1 if batch.is_cap else batch.faces
+        colors = 1 if mesh.face_colors is None else to_linear(mesh.face_colors)[batch.faces]
         tints[primitives].reshape(count, -1, 4)[:] = batch.tint * colors
 
     def by_part(name: str, dtype: Any) -> np.ndarray:

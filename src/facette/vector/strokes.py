@@ -139,7 +139,7 @@ def mesh_marks(pieces: Pieces, shader: Shader, tolerance: float) -> Marks:
     primitives = shader.primitives(shapes[sources])
     colors = np.rint(shader.colors(shapes[sources], ends.mean(axis=1))).astype(np.uint8)
     is_dot = shader.shapes.records["size"][shapes[sources]] == 1
-    widths = np.where(is_dot, max(2, round(min(shader.lens.size) / 200)), 1.5)
+    widths = np.array([batch.width for batch in soup.batches])[soup.batch_numbers(primitives)]
     return Marks.of(
         ends, soup.object_ids(primitives), colors, widths, layers[sources], False, is_dot
     )

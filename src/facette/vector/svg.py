@@ -10,7 +10,8 @@ from operator import itemgetter
 
 import numpy as np
 
-from facette.vector.drawing import FLAT, Drawing, Gradient, Layer, Picture, Strokes, dashes
+from facette.scene.effects import dashes
+from facette.vector.drawing import BACKGROUND, FLAT, Drawing, Gradient, Layer, Picture, Strokes
 from facette.vector.page import ALL_BUT_OPAQUE, SEAM_WIDTHS, Page, decimal
 from facette.vector.paths import Paths
 from facette.vector.pictures import data_url
@@ -96,14 +97,14 @@ class _Writer:
         yield "</g></g></g>"
 
     def _strokes(self, strokes: Strokes) -> Iterator[str]:
-        columns = (column.tolist() for column in (*strokes[1:], strokes.are_dots))
+        columns = (column.tolist() for column in (*strokes[1:], strokes.are_rounded))
         rows = zip(self._data(strokes.paths, filled=False), *columns, strict=True)
 
-        def element(data: str, color: list[int], width: float, hidden: bool, dots: bool) -> str:
+        def element(data: str, color: list[int], width: float, hidden: bool, rounded: bool) -> str:
             style = f'{_color("stroke", color)} stroke-width="{self._length(width)}"'
             if hidden:
                 style += ' stroke-dasharray="{} {}"'.format(*map(self._length, dashes(width)))
-            if dots:
+            if rounded:
                 style += ' stroke-linecap="round"'
             return f'<path {style} d="{data}"/>'
 
@@ -115,7 +116,7 @@ class _Writer:
 
     def _by_object(self, elements: Iterable[tuple[int, str]], suffix: str) -> Iterator[str]:
         for id, group in groupby(elements, itemgetter(0)):
-            name = f"object-{id}{suffix}"
+            name = "background" if id == BACKGROUND else f"object-{id}{suffix}"
             self._groups[name] += 1
             if self._groups[name] > 1:
                 name += f"-part{self._groups[name]}"

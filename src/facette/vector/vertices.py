@@ -8,6 +8,7 @@ from facette.geometry.transforms import normalized
 from facette.scene.attributes import MorphTarget
 from facette.scene.color import to_linear
 from facette.scene.mesh import Mesh
+from facette.scene.shading import normals_oppose_winding
 from facette.scene.skin import Deformation
 from facette.vector.looks import Look
 
@@ -15,7 +16,7 @@ from facette.vector.looks import Look
 def placed(
     own: dict[str, np.ndarray], linear: np.ndarray, origins: np.ndarray, handedness: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """Attributes under n transforms, as (n, vertices, k), or with 1 for those that stay the same."""
+    """Attributes under n transforms, as (n, vertices, k), or with 1 for those that they share."""
     attributes = {name: values[None] for name, values in own.items()}
     attributes["position"] = own["position"] @ linear.mT + origins[:, None]
     if "normal" in own:
@@ -51,7 +52,7 @@ def in_model(
     for name, values in directions.items():
         if values is not None:
             own[name] = values if pose is None else _posed(values, f"{name}s", mesh, sources, pose)
-    if mesh.kind == "triangles" and mesh.normals is not None and _oppose(own, indices):
+    if mesh.kind == "triangles" and normals_oppose_winding(mesh):
         own["normal"] = -own["normal"]
         if "tangent" in own:
             own["tangent"] = own["tangent"] * (1, 1, 1, -1)
@@ -76,11 +77,3 @@ def _posed(
     if pose.model_from_bind is not None:
         pose = pose._replace(model_from_bind=pose.model_from_bind * (1, 1, 1, 0))
     return np.hstack([pose.vertices(tips), directions[:, 3:]])
-
-
-def _oppose(own: dict[str, np.ndarray], triangles: np.ndarray) -> bool:
-    """Whether the normals are mostly on the clockwise side, which would be lit from behind."""
-    some = triangles[:: len(triangles) // 64 + 1]
-    a, b, c = own["position"][some.T]
-    agreement = np.einsum("ni,ni->n", np.cross(b - a, c - a), own["normal"][some].sum(axis=1))
-    return bool(np.nansum(np.sign(agreement)) < 0)

@@ -84,11 +84,12 @@ class _Job(Record):
 _APART = 4
 
 
-def tree_of_faces(shapes: Shapes, lens: Lens) -> Tree:
+def tree_of_faces(shapes: Shapes, lens: Lens, wanted: np.ndarray | bool = True) -> Tree:
     places = shapes.boxes[:, 0] / 2 + shapes.boxes[:, 1] / 2
     nearness = places[:, 2]
     places[:, 2] = -lens.focal * (np.log(nearness) if lens.perspective else nearness)
-    return build_tree(np.flatnonzero(shapes.records["size"] > 2), shapes.boxes, places)
+    faces = np.flatnonzero((shapes.records["size"] > 2) & wanted)
+    return build_tree(faces, shapes.boxes, places)
 
 
 def visible_pieces(subjects: np.ndarray, shapes: Shapes, faces: Shapes, tree: Tree) -> Pieces:
