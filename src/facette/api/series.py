@@ -1,5 +1,7 @@
 """Several pictures of a scene: turntables, animations and sheets of views."""
 
+import base64
+import io
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -23,6 +25,7 @@ TURN_FRAMES = 90
 Shot = tuple[CameraLike, float]
 """A camera, and the seconds into the animation."""
 
+_NOTEBOOK_FRAMES, _NOTEBOOK_QUALITY = 600, 90
 _SHEET_CELL = (400, 300)
 _FRAMED_POSES = 32  # how many moments of an animation its framing takes in
 
@@ -68,6 +71,18 @@ class Film(Sequence[Frame]):
         from tqdm import tqdm
 
         return tqdm(self, unit="frame", leave=False)
+
+    def _repr_html_(self) -> str:
+        """In a notebook a film plays, as a picture that needs no script."""
+        from facette.images.webp import write_webp
+
+        shown, file = self[:_NOTEBOOK_FRAMES], io.BytesIO()
+        if not shown:
+            return "<p>A film of no frames</p>"
+        write_webp(file, (frame.picture() for frame in shown), self.fps, _NOTEBOOK_QUALITY)
+        address = f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}"
+        note = f"<p>The first {len(shown)} of {len(self):,} frames</p>" * (len(shown) < len(self))
+        return f'<img alt="A film of {len(shown)} frames" src="{address}">{note}'
 
     def __repr__(self) -> str:
         return f"<Film: {self._count} frames at {self.fps:g} fps>"
@@ -131,7 +146,7 @@ def turntable_shots(
         duration = _duration(scene, animation)
         step = duration * max(1, round(frames / fps / duration)) / frames
         times = [(time + step * number) % duration for number in range(frames)]
-    cameras = framing.turntable(_poses(scene, times, animation), frames, size, **lens)
+    cameras = framing.turntable(framed_poses(scene, times, animation), frames, size, **lens)
     return list(zip(cameras, times, strict=True))
 
 
@@ -150,7 +165,7 @@ def animation_shots(
     times = [time + number / fps for number in range(frames)]
     check_framing(camera, lens)
     if camera is None:
-        camera = framing.fit(_poses(scene, times, animation), size, **lens)
+        camera = framing.fit(framed_poses(scene, times, animation), size, **lens)
     return [(camera, moment) for moment in times]
 
 
@@ -197,7 +212,7 @@ def _duration(scene: Scene, animation: int | str | Animation | None) -> float:
     return duration
 
 
-def _poses(scene: Scene, times: list[float], animation: Any) -> list[Scene]:
+def framed_poses(scene: Scene, times: list[float], animation: Any) -> list[Scene]:
     moments = sorted(set(times))
     chosen = {*moments[:: -(-len(moments) // _FRAMED_POSES)], moments[-1]}
     return [scene.at(moment, animation) for moment in sorted(chosen)]

@@ -23,8 +23,10 @@ Fragment = Callable[[Any, Any], Any] | PathLike
 
 DEFAULT_SECONDS = 3.0
 
+_EXTENSIONS = (".frag", ".fs", ".fsh", ".glsl", ".py")
 _MAX_FILE_BYTES = 4_000_000
-_time, _duration = checks.number(-1e12, 1e12), checks.number(0, 1e12, strict=True)
+_duration = checks.number(0, 1e12, strict=True)
+shader_time = checks.number(-1e12, 1e12)
 
 
 def shade(
@@ -53,8 +55,8 @@ def shade(
             (0, 0) at the lower left. A `gl.Texture` is taken as it is.
         device: "cpu", or "gpu" for OpenGL, which needs the extra `gpu`.
     """
-    size, time = checks.image_size(size, "size"), _time(time, "time")
-    mouse, fps = _mouse(mouse), frame_rate(fps, "fps")
+    size, time = checks.image_size(size, "size"), shader_time(time, "time")
+    mouse, fps = mouse_of(mouse), frame_rate(fps, "fps")
     frame = round(time * fps) if frame is None else checks.whole_number(0)(frame, "frame")
     return _shading(draw_of(fragment, uniforms, textures), size, mouse, fps, device)(time, frame)
 
@@ -76,8 +78,8 @@ def shade_animation(
 
     The other arguments are those of `shade`. The shader and its textures are read once, now.
     """
-    size, time = checks.image_size(size, "size"), _time(time, "time")
-    mouse, fps = _mouse(mouse), frame_rate(fps, "fps")
+    size, time = checks.image_size(size, "size"), shader_time(time, "time")
+    mouse, fps = mouse_of(mouse), frame_rate(fps, "fps")
     if frames is None:
         seconds = DEFAULT_SECONDS if duration is None else _duration(duration, "duration")
         frames = max(1, round(seconds * fps))
@@ -113,7 +115,7 @@ def _shading(
     return shade_at
 
 
-def _mouse(mouse: Any) -> tuple[float, ...]:
+def mouse_of(mouse: Any) -> tuple[float, ...]:
     """A position alone counts as a click there."""
     if mouse is None:
         return (0.0,) * 4
@@ -136,6 +138,18 @@ def _texture(name: str, picture: Any) -> gl.Texture:
         raise Error(f"the texture '{name}': {error}") from None
 
 
+def is_shader(subject: Any) -> bool:
+    """Whether something that could also be a scene is one of the things that `shade` takes."""
+    if not isinstance(subject, str | os.PathLike):
+        return callable(subject)
+    is_source = isinstance(subject, str) and _is_source(subject)
+    return is_source or Path(subject).suffix.lower() in _EXTENSIONS
+
+
+def _is_source(text: str) -> bool:
+    return "\n" in text or {"{", ";"} <= {*text}
+
+
 def _shader(fragment: Any) -> Callable[[Any, Any], Any] | fullscreen.Glsl:
     if callable(fragment):
         return fragment
@@ -143,7 +157,7 @@ def _shader(fragment: Any) -> Callable[[Any, Any], Any] | fullscreen.Glsl:
         raise Error(
             f"the shader must be a function, GLSL text or a file, not {type(fragment).__name__}"
         )
-    if isinstance(fragment, str) and ("\n" in fragment or {"{", ";"} <= {*fragment}):
+    if isinstance(fragment, str) and _is_source(fragment):
         return fullscreen.Glsl(fragment, "the shader")
     path = Path(fragment)
     try:

@@ -6,6 +6,10 @@ from typing import Any
 
 from facette.cli import options
 from facette.cli.options import given
+from facette.errors import Error
+
+_SIZE = (800, 600)
+_PAGES = (".html", ".htm")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,10 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         metavar="OUT",
         help=".png, .jpg, .webp or .npy; for moving pictures .gif, .apng, .mp4, a name such as "
-        "%%04d.png, or .png and .webp with --duration",
+        "%%04d.png, or .png and .webp with --duration; .html for a page with live time and mouse",
     )
-    add("--size", type=options.size, default=(800, 600), metavar="WxH", help="(default: 800x600)")
+    add("--size", type=options.size, metavar="WxH", help="(default: 800x600, or a page's window)")
     add("--quality", type=int, metavar="1-100", help="of JPEG, WebP and MP4")
+    add("--device", choices=("cpu", "gpu"), help="gpu is OpenGL (default: cpu)")
     options.add_threads(parser)
 
     add = parser.add_argument_group("inputs").add_argument
@@ -62,9 +67,18 @@ def run(args: argparse.Namespace) -> None:
     from facette.raster.frame import FRAME_EXTENSIONS
 
     set_threads(args.threads)
-    extension = check_destination(args.output, sorted({*FRAME_EXTENSIONS, *ANIMATION_EXTENSIONS}))
-    settings = given(args, "size", "time", "mouse", "fps")
+    extensions = sorted({*FRAME_EXTENSIONS, *ANIMATION_EXTENSIONS, *_PAGES})
+    extension = check_destination(args.output, extensions)
+    settings = given(args, "time", "mouse", "fps")
     settings |= {"uniforms": dict(args.uniform), "textures": dict(args.texture)}
+    if extension in _PAGES:
+        from facette.api.webgl import write_shader
+
+        for name in given(args, "duration", "frames", "quality", "device"):
+            raise Error(f"--{name} cannot go with {extension}, which runs the shader live")
+        return write_shader(args.shader, args.output, args.size, settings)
+
+    settings |= {"size": _SIZE} | given(args, "size", "device")
     length = given(args, "duration", "frames")
     if length or extension not in FRAME_EXTENSIONS or is_frame_pattern(args.output):
         film = shade_animation(args.shader, **settings, **length)

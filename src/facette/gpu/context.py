@@ -31,13 +31,13 @@ class Functions:
         function = vars(self)[name] = ctypes.CFUNCTYPE(ctypes.c_int)(address)
         return function
 
-    def new(self, kind: str) -> int:
+    def new(self, kinds: str) -> int:
         name = ctypes.c_uint()
-        getattr(self, f"gen{kind}s")(1, ctypes.byref(name))
+        getattr(self, f"gen{kinds}")(1, ctypes.byref(name))
         return name.value
 
-    def delete(self, kind: str, name: int) -> None:
-        getattr(self, f"delete{kind}s")(1, ctypes.byref(ctypes.c_uint(name)))
+    def delete(self, kinds: str, name: int) -> None:
+        getattr(self, f"delete{kinds}")(1, ctypes.byref(ctypes.c_uint(name)))
 
 
 class Context:
@@ -55,7 +55,7 @@ class Context:
         gl.disable(_DITHER)
         gl.pixelStorei(_UNPACK_ALIGNMENT, 1)
         gl.pixelStorei(_PACK_ALIGNMENT, 1)
-        gl.bindVertexArray(gl.new("VertexArray"))
+        gl.bindVertexArray(gl.new("VertexArrays"))
         if self.has_clip_control:
             gl.clipControl(_LOWER_LEFT, _ZERO_TO_ONE)
 

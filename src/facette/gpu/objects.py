@@ -47,10 +47,10 @@ class Objects:
                 made[1]()
         if size != self.frame_size or len(self._surfaces) > _MAX_SURFACES:
             while self._framebuffers:
-                self._gl.delete("Framebuffer", self._framebuffers.popitem()[1])
+                self._gl.delete("Framebuffers", self._framebuffers.popitem()[1])
             while self._surfaces:
                 surface, name = self._surfaces.popitem()
-                self._gl.delete("Renderbuffer" if surface.samples > 1 else "Texture", name)
+                self._gl.delete("Renderbuffers" if surface.samples > 1 else "Textures", name)
         self.frame_size = size
 
     def _kept(self, make: Callable[..., tuple[Any, Callable[[], None]]], *sources: Any) -> Any:
@@ -111,7 +111,7 @@ class Objects:
     def _uploaded(self, image: Image) -> tuple[int, Any]:
         gl, target, (internal, layout, dtype, _) = self._gl, image.target, image.format
         self._check_size("a texture", image.levels[0].shape[2:0:-1])
-        gl.bindTexture(target, name := gl.new("Texture"))
+        gl.bindTexture(target, name := gl.new("Textures"))
         gl.texParameteri(target, _MAX_LEVEL, len(image.levels) - 1)
         for level, texels in enumerate(map(np.ascontiguousarray, image.levels)):
             if target in (TEXTURE_2D, GL.TARGETS["cube"]):
@@ -122,11 +122,11 @@ class Objects:
             for place, part in parts:
                 sides, address = part.shape[-2::-1], c_void_p(part.ctypes.data)
                 store(place, level, internal, *sides, 0, layout, GL.TYPES[dtype], address)
-        return name, partial(gl.delete, "Texture", name)
+        return name, partial(gl.delete, "Textures", name)
 
     def sampler(self, parameters: Parameters) -> int:
         if parameters not in self._samplers:
-            name = self._samplers[parameters] = self._gl.new("Sampler")
+            name = self._samplers[parameters] = self._gl.new("Samplers")
             for parameter, value in parameters:
                 self._gl.samplerParameterf(name, parameter, c_float(value))
         return self._samplers[parameters]
@@ -139,10 +139,10 @@ class Objects:
             gl, size, (internal, layout, dtype, _) = self._gl, self.size_of(surface), surface.format
             self._check_size("a picture", size)
             if surface.samples > 1:
-                gl.bindRenderbuffer(_RENDERBUFFER, name := gl.new("Renderbuffer"))
+                gl.bindRenderbuffer(_RENDERBUFFER, name := gl.new("Renderbuffers"))
                 gl.renderbufferStorageMultisample(_RENDERBUFFER, surface.samples, internal, *size)
             else:
-                gl.bindTexture(TEXTURE_2D, name := gl.new("Texture"))
+                gl.bindTexture(TEXTURE_2D, name := gl.new("Textures"))
                 gl.texParameteri(TEXTURE_2D, _MAX_LEVEL, 0)
                 gl.texImage2D(TEXTURE_2D, 0, internal, *size, 0, layout, GL.TYPES[dtype], None)
             self._surfaces[surface] = name
@@ -152,7 +152,7 @@ class Objects:
         """Making one leaves it bound."""
         if target not in self._framebuffers:
             gl = self._gl
-            gl.bindFramebuffer(FRAMEBUFFER, name := gl.new("Framebuffer"))
+            gl.bindFramebuffer(FRAMEBUFFER, name := gl.new("Framebuffers"))
             for attachment, surface in attachments(target):
                 storage = self.surface(surface)
                 if surface.samples > 1:

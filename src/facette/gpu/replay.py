@@ -36,7 +36,7 @@ _CLEARS = {"int32": "clearBufferiv", "uint32": "clearBufferuiv"}
 class Replayer:
     def __init__(self, context: Context) -> None:
         self.context, self._gl, self.objects = context, context.gl, Objects(context)
-        self._query = self._gl.new("Query")
+        self._query = self._gl.new("Queries")
         self._depth_factors = (1.0, 0.0) if context.has_clip_control else (2.0, -1.0)
         self._size, self._shift = (1, 1), (0.0, 0.0)
         self._state: Calls = ()
@@ -56,7 +56,7 @@ class Replayer:
                     try:
                         for offset in step.offsets:
                             self._shift = offset
-                            self.run(step.steps)
+                            self.run([*step.steps, *step.sums])
                     finally:
                         self._shift = (0.0, 0.0)
                 case Peeled():

@@ -16,6 +16,7 @@ from facette import gl
 from facette.errors import Error
 from facette.gl.uniforms import Layouts
 from facette.materials.display import as_rgba
+from facette.raster.covering import COVERING_TRIANGLE
 from facette.raster.passes import Draw, Pass, Target
 from facette.shader import Vec4, vec2, vec4
 from facette.shader.fingerprint import fingerprint
@@ -25,8 +26,15 @@ from facette.shader.textures import glsl_type
 from facette.shader.tracer import Mistake
 
 CHANNELS = tuple(f"iChannel{number}" for number in range(4))
+MEANINGS = {
+    "resolution": "size", "u_resolution": "size", "iResolution": "resolution",
+    "time": "time", "u_time": "time", "iTime": "time", "iGlobalTime": "time",
+    "mouse": "pointer", "u_mouse": "pointer", "iMouse": "mouse",
+    "frame": "frame", "u_frame": "frame", "iFrame": "frame",
+    "u_date": "date", "iDate": "date", "iChannelTime": "times",
+}  # fmt: skip
+"""What each uniform that changes stands for."""
 
-_COVERING_TRIANGLE = {"position": gl.Buffer(np.array([(-1, -1), (3, -1), (-1, 3)], np.float32))}
 _STATE = gl.State()
 _TARGETS = {"color": Target(gl.Output("rgba8"), None)}
 _MAX_PROGRAMS = 64
@@ -66,17 +74,14 @@ def live_uniforms(
     `mouse` is a position and the place of the last click, as in `iMouse`.
     """
     resolution = np.array([*size, 1.0])
-    own = {"resolution": resolution[:2], "time": time, "mouse": mouse[:2], "frame": frame}
-    # The calendar stands still, so that a picture is the same on every run.
-    date = (2000.0, 0.0, 1.0, time)
-    return {
-        **own,
-        **{f"u_{name}": value for name, value in own.items()},
-        "u_delta": 1 / fps, "u_date": date,
-        "iResolution": resolution, "iTime": time, "iGlobalTime": time, "iTimeDelta": 1 / fps,
-        "iFrame": frame, "iFrameRate": fps, "iMouse": mouse, "iDate": date,
-        "iSampleRate": 44100.0, "iChannelTime": (time,) * 4,
+    changing = {
+        "size": resolution[:2], "resolution": resolution, "pointer": mouse[:2], "mouse": mouse,
+        "time": time, "times": (time,) * 4, "frame": frame,
+        # The calendar stands still, so that a picture is the same on every run.
+        "date": (2000.0, 0.0, 1.0, time),
     }  # fmt: skip
+    steady = {"u_delta": 1 / fps, "iTimeDelta": 1 / fps, "iFrameRate": fps, "iSampleRate": 44100.0}
+    return {name: changing[meaning] for name, meaning in MEANINGS.items()} | steady
 
 
 _LIVE = live_uniforms((1, 1), 0.0, (0.0,) * 4, 0, 1.0)
@@ -99,7 +104,7 @@ def covering_draw(fragment: Callable[[Any, Any], Any] | Glsl, uniforms: Mapping[
                 )
     else:
         program = _python_program(fragment, uniforms)
-    return Draw(program, _COVERING_TRIANGLE, None, "triangles", uniforms, 1, _STATE)
+    return Draw(program, COVERING_TRIANGLE, None, "triangles", uniforms, 1, _STATE)
 
 
 def passes_of(draw: Draw) -> list[Pass]:

@@ -24,8 +24,7 @@ def image_of(texture: gl.Texture) -> tuple[Image, Parameters]:
             GL.TARGETS[texture.layout.target],
             GL.FORMATS[_format(texture, levels[0])],
             levels,
-            texture.layout.kind == "float"
-            and not (texture.has_given_mipmaps or texture.layout.shadow),
+            levels[0].dtype == np.uint8 and not texture.has_given_mipmaps,
         )
         _images[texture] = image, parameters(texture.variant, texture.lod_range)
     return _images[texture]

@@ -3,7 +3,8 @@
 A pass is drawn once for its colours and once more, with one sample, for its centre outputs.
 Colours use the host's multisampling where that gives the CPU's picture. Sorted transparency and
 clip distances need a decision for each sample, which WebGL's shaders cannot make, so such a pass is
-drawn at each of the sample positions in turn and averaged.
+drawn at each of the sample positions in turn and averaged. So is one into floats, which not every
+host can multisample.
 """
 
 import struct
@@ -22,7 +23,18 @@ from facette.raster.passes import Pass, Rendered, inside_out
 from facette.raster.replay import enumerants as GL
 from facette.raster.replay import quads
 from facette.raster.replay.draws import Bound, reading, stand_in
-from facette.raster.replay.steps import Begin, Copy, Jittered, Peeled, Step, Surface, Target
+from facette.raster.replay.steps import (
+    Begin,
+    Copy,
+    Draw,
+    Image,
+    Jittered,
+    Peeled,
+    Step,
+    Surface,
+    Target,
+    flattened,
+)
 from facette.scene.color import Color
 
 _SUBPIXELS = 256
@@ -45,8 +57,7 @@ def record(
 ) -> Recording:
     """The counterpart of `device.run`."""
     drawn: dict[str, dict[str, Surface]] = {}
-    steps: list[Step] = []
-    data_steps: list[Step] = []
+    plans = []
     for each in work:
         shared = {**uniforms, **_with_stand_ins(each.uniforms, drawn)}
         flipped = mirrored and each.follows_camera
@@ -59,10 +70,30 @@ def record(
             for draw in each.draws
         ]
         plan = _Plan(each, draws, samples if each.multisampled else 1, premultiplied(background))
-        steps += [*data_steps, *plan.color_steps()]
-        data_steps, drawn[each.name] = list(plan.data_steps()), plan.results
-    outputs = {name: drawn[work[-1].name][name] for name in work[-1].targets}
-    return Recording(steps, data_steps, outputs)
+        plans.append(plan)
+        drawn[each.name] = plan.results
+    *earlier, frame = plans
+    steps = _after_their_sources(list(frame.color_steps()), earlier)
+    data_steps = _after_their_sources(list(frame.data_steps()), earlier)
+    return Recording(steps, data_steps, {name: frame.results[name] for name in work[-1].targets})
+
+
+def _after_their_sources(steps: list[Step], earlier: list["_Plan"]) -> list[Step]:
+    """With the passes that they read ahead of them. Those are taken out of `earlier`."""
+    read = set(_read_by(steps))
+    for plan in earlier[::-1]:
+        if not read.isdisjoint(plan.results.values()):
+            earlier.remove(plan)
+            own = [*plan.color_steps(), *plan.data_steps()]
+            read.update(_read_by(own))
+            steps = own + steps
+    return steps
+
+
+def _read_by(steps: Sequence[Step]) -> Iterator[Image | Surface]:
+    for step in flattened(steps):
+        if isinstance(step, Draw):
+            yield from (source for source, _ in step.textures)
 
 
 def _with_stand_ins(
@@ -117,7 +148,9 @@ class _Plan:
         ]
         if self._samples == 1:
             yield from self._drawing(Target(tuple(sums), self._depth), jittered=False)
-        elif any(draw.state.sort or draw.is_clipped for draw in self._draws):
+        elif any(each.format.dtype != "uint8" for each in results) or any(
+            draw.state.sort or draw.is_clipped for draw in self._draws
+        ):
             sums = [_for_sums(each) for each in scratch]
             yield from self._averaging(scratch, sums)
         else:
@@ -131,11 +164,12 @@ class _Plan:
 
     def _averaging(self, colors: list[Surface], sums: list[Surface]) -> Iterator[Step]:
         steps = list(self._drawing(Target(tuple(colors), self._depth), jittered=True))
+        adding: list[Step] = []
         for color, total in zip(colors, sums, strict=True):
             yield Begin(Target((total,)), ((0.0,) * 4,))
-            steps += [Begin(Target((total,))), quads.added(color, 1 / self._samples)]
-        positions = SAMPLE_OFFSETS[self._samples]
-        yield Jittered(tuple((-x / _SUBPIXELS, -y / _SUBPIXELS) for x, y in positions), steps)
+            adding += [Begin(Target((total,))), quads.added(color, 1 / self._samples)]
+        offsets = [(-x / _SUBPIXELS, -y / _SUBPIXELS) for x, y in SAMPLE_OFFSETS[self._samples]]
+        yield Jittered(tuple(offsets), steps, adding)
 
     def _drawing(self, target: Target, jittered: bool) -> Iterator[Step]:
         yield Begin(target, self._clears(self._colors), 0.0)

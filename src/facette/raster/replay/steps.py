@@ -1,6 +1,6 @@
 """The steps of a frame. They are so near to GL's own calls that a host needs no judgement."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -118,6 +118,8 @@ class Jittered(NamedTuple):
 
     offsets: tuple[tuple[float, float], ...]
     steps: Sequence["Step"]
+    sums: Sequence["Step"]
+    """These follow each time, and add its share to the average."""
 
 
 class Peeled(NamedTuple):
@@ -128,3 +130,14 @@ class Peeled(NamedTuple):
 
 
 Step = Begin | Draw | Copy | Jittered | Peeled
+
+
+def flattened(steps: Sequence[Step]) -> Iterator[Begin | Draw | Copy]:
+    """Each step once, without the loops around it."""
+    for step in steps:
+        if isinstance(step, Jittered):
+            yield from flattened([*step.steps, *step.sums])
+        elif isinstance(step, Peeled):
+            yield from flattened([*step.select, *step.merge])
+        else:
+            yield step

@@ -1,0 +1,133 @@
+// What both kinds of page share: the canvas, when to draw on it, and the line that reports.
+
+import { Replayer } from "./replay.js";
+import { unpack } from "./unpack.js";
+
+// In milliseconds. While frames are slower than the one, and changes closer together than the
+// other, drafts are drawn.
+const SLOW_FRAME = 50;
+const STILL_AFTER = 200;
+
+export const element = (id) => document.getElementById(id);
+
+export function report(text) {
+  element("report").textContent = text;
+}
+
+// Calls `run(stage, data)` with what the page holds.
+export async function start(run) {
+  try {
+    const data = await unpack(JSON.parse(document.querySelector("[type$=json]").textContent));
+    run(new Stage(element("picture"), data.size), data);
+  } catch (error) {
+    report(error.message);
+  }
+}
+
+class Stage {
+  // The page sets these. `advance(seconds)` says whether anything has moved, and `draw(isDraft)`
+  // shows a recording.
+  advance = () => false;
+  draw = () => {};
+
+  #isStale = false;
+  #isDraft = false;
+  #isSlow = false;
+  #wasTimed = false;
+  #changedAt = 0;
+  #lastTick = null;
+  #request = null;
+  #isInView = true;
+
+  constructor(canvas, size) {
+    this.canvas = canvas;
+    const options = { antialias: false, depth: false, premultipliedAlpha: false };
+    const gl = canvas.getContext("webgl2", { ...options, preserveDrawingBuffer: true });
+    if (!gl) throw new Error("This page needs WebGL 2, which this browser does not offer.");
+    this.replayer = new Replayer(gl);
+    canvas.ariaLabel = document.title;
+
+    if (size) {
+      const shrunk = `min(${size[0]}px, 100cqw, 100cqh * ${size[0] / size[1]})`;
+      Object.assign(canvas.style, { width: shrunk, height: "auto", aspectRatio: size.join("/") });
+    }
+    this.#fit(size);
+    new ResizeObserver(() => this.redraw()).observe(canvas);
+    // Moving to another screen changes the pixels but not the box.
+    addEventListener("resize", () => this.redraw());
+    new IntersectionObserver((entries) => {
+      this.#isInView = entries.at(-1).isIntersecting;
+      this.#wake();
+    }).observe(canvas);
+
+    canvas.addEventListener("webglcontextlost", (event) => {
+      event.preventDefault();
+      report("The browser has taken back this view's graphics memory. Reload to see it again.");
+    });
+    canvas.addEventListener("webglcontextrestored", () => {
+      this.replayer = new Replayer(gl);
+      report("");
+      this.redraw();
+    });
+    this.givenSize = size;
+  }
+
+  get size() {
+    return [this.canvas.width, this.canvas.height];
+  }
+
+  redraw() {
+    this.#isStale = true;
+    this.#changedAt = performance.now();
+    this.canvas.ariaBusy = "true";
+    this.#wake();
+  }
+
+  // Brings the canvas up to date at once.
+  flush(isDraft = false) {
+    this.#fit(this.givenSize);
+    this.#isStale = false;
+    this.#isDraft = isDraft;
+    this.draw(isDraft);
+  }
+
+  // A picture of a given size has that many pixels, times those that the screen has to spare.
+  #fit(size) {
+    const { canvas } = this;
+    const scale = size ? Math.max(1, Math.round(devicePixelRatio)) : devicePixelRatio;
+    const sides = size ?? [canvas.clientWidth, canvas.clientHeight];
+    const [width, height] = sides.map((side) => Math.max(1, Math.round(side * Math.min(scale, 2))));
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  }
+
+  #wake() {
+    this.#request ??= requestAnimationFrame((now) => {
+      this.#request = null;
+      const seconds = (now - (this.#lastTick ?? now)) / 1000;
+      this.#lastTick = null;
+      if (this.replayer.gl.isContextLost()) return;
+      try {
+        if (this.#tick(now, seconds)) {
+          this.#lastTick = now;
+          this.#wake();
+        } else this.canvas.ariaBusy = "false";
+      } catch (error) {
+        report(error.message);
+      }
+    });
+  }
+
+  // Returns whether there is more to do.
+  #tick(now, seconds) {
+    if (this.#wasTimed) this.#isSlow = seconds * 1000 > SLOW_FRAME;
+    const isPlaying = this.#isInView && this.advance(seconds);
+    const isMoving = isPlaying || now - this.#changedAt < STILL_AFTER;
+    const isDue = this.replayer.lackedLayers() || this.#isStale || isPlaying;
+    const made = this.replayer.objects.count;
+    const draws = isDue || (this.#isDraft && !isMoving);
+    if (draws) this.flush(isMoving && this.#isSlow);
+    // A frame that compiles or uploads tells nothing about the next.
+    this.#wasTimed = draws && !this.#isDraft && this.replayer.objects.count === made;
+    return draws || this.#isDraft || this.replayer.isWaiting;
+  }
+}
