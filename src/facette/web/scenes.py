@@ -98,7 +98,7 @@ def pack_scene(scene: Scene, clips: list[Clip], settings: Settings) -> str:
         uniforms, mirrored = look(prepared, settings.camera, settings.size)
         frame = uniforms, settings.samples, settings.background, mirrored
         solid = record(prepared.passes, *frame)
-        wireframe = record(wireframe_passes(prepared, settings.background), *frame)
+        wireframe = record(wireframe_passes(prepared, scene, settings.background), *frame)
         return pack.add({"solid": solid, "wireframe": wireframe})
 
     recorded = [

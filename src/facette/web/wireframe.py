@@ -12,6 +12,7 @@ import numpy as np
 
 from facette import gl
 from facette.geometry.edges import OPEN, edge_sides
+from facette.raster.lines.strokes import stroked
 from facette.raster.outputs import targets_for
 from facette.raster.parts import Needs, Part
 from facette.raster.passes import Draw, Pass
@@ -19,18 +20,20 @@ from facette.raster.prepare import PreparedScene
 from facette.raster.tables import look_up, table
 from facette.scene.color import Color
 from facette.scene.mesh import Mesh
+from facette.scene.scene import Scene
 from facette.shader import Vec4, clamp, dfdx, dfdy, ivec3, min_, sqrt, vec4, where
 
 _STATE = gl.State(clip_depth="zero_to_one", blend=("one", "one_minus_src_alpha"))
 _BACK_OPACITY = 0.3  # Fainter lines on the far side let the eye sort out the two.
 
 
-def wireframe_passes(prepared: PreparedScene, background: Color | None) -> list[Pass]:
+def wireframe_passes(prepared: PreparedScene, scene: Scene, background: Color | None) -> list[Pass]:
     is_dark = background is not None and (1 - np.mean(background[:3])) * background[3] > 0.5
     draws: list[Draw] = []
     for batch in prepared.batches:
         mesh = batch.mesh
-        draw = Part.sides_of(batch, Needs(prepared.lighting.kind, False, True))[0].draw(batch)
+        part = Part.sides_of(batch, Needs(prepared.lighting.kind, False, True))[0]
+        draw = part.draw(batch)
         if mesh.kind == "triangles":
             pen = {
                 "grey": float(is_dark),
@@ -41,6 +44,8 @@ def wireframe_passes(prepared: PreparedScene, background: Color | None) -> list[
             uniforms = {**draw.uniforms, "pen": gl.UniformBlock(pen)}
             program = _program(draw.program.vertex)
             draw = draw._replace(program=program, uniforms=uniforms, state=_STATE)
+        else:
+            draw = stroked(mesh, part.variant_for(batch), draw, scene.line_width, scene.point_size)
         draws.append(draw)
     *earlier, frame = prepared.passes
     return [*earlier, frame._replace(targets=targets_for(("color",)), draws=draws)]

@@ -114,7 +114,8 @@ export class Camera {
     const slack = 0.01 * (2 * Math.max(...half) + Math.abs(middle)) || 1;
     const reach = dot(half, this.forward.map(Math.abs)) + slack;
     const [first, last] = [middle - reach, middle + reach];
-    if (this.orthographic) return [Math.max(first, this.near ?? 0), Math.min(last, this.far ?? last)];
+    if (this.orthographic)
+      return [Math.max(first, this.near ?? 0), Math.min(last, this.far ?? last)];
     const nearest = hasFloatDepth ? 2 ** -40 : Math.max(first / 2, this.distance / 256);
     return [this.near !== null && this.near > first ? this.near : nearest, this.far];
   }

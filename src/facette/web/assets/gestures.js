@@ -73,7 +73,8 @@ export function steer(stage, camera, actions) {
   addEventListener("keydown", (event) => {
     const { key, target } = event;
     const [arrow, action] = [ARROWS[key], actions.keys[key]];
-    const isTaken = target.matches("select") || (target.matches("input, button") && !/^\S$/.test(key));
+    const isTaken =
+      target.matches("select") || (target.matches("input, button") && !/^\S$/.test(key));
     if (event.ctrlKey || event.metaKey || event.altKey || isTaken) return;
     if (arrow && event.shiftKey) camera.pan([0, 0], scaled(arrow, 0.1), stage.size);
     else if (arrow) camera.orbit(...scaled(arrow, -KEY_TURN));

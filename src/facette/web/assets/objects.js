@@ -1,6 +1,11 @@
 // The WebGL objects behind the steps of facette.raster.replay. Each is made when first needed.
 
-const TYPE_NAMES = { uint8: "UNSIGNED_BYTE", int32: "INT", uint32: "UNSIGNED_INT", float32: "FLOAT" };
+const TYPE_NAMES = {
+  uint8: "UNSIGNED_BYTE",
+  int32: "INT",
+  uint32: "UNSIGNED_INT",
+  float32: "FLOAT",
+};
 
 function kept(map, key, make) {
   if (!map.has(key)) map.set(key, make());
@@ -113,7 +118,8 @@ export class Objects {
         const [depth, height, width] = shape;
         const sides = [level, format.internal, width, height];
         if (target === gl.TEXTURE_2D) gl.texImage2D(target, ...sides, ...layout, data);
-        else if (target !== gl.TEXTURE_CUBE_MAP) gl.texImage3D(target, ...sides, depth, ...layout, data);
+        else if (target !== gl.TEXTURE_CUBE_MAP)
+          gl.texImage3D(target, ...sides, depth, ...layout, data);
         else {
           for (let face = 0; face < 6; face++) {
             const start = (face * data.length) / 6;
@@ -162,7 +168,8 @@ export class Objects {
       if (target.depth) parts.push([gl.DEPTH_ATTACHMENT, target.depth]);
       for (const [place, surface] of parts) {
         const storage = this.surface(surface);
-        if (surface.samples > 1) gl.framebufferRenderbuffer(gl.FRAMEBUFFER, place, gl.RENDERBUFFER, storage);
+        if (surface.samples > 1)
+          gl.framebufferRenderbuffer(gl.FRAMEBUFFER, place, gl.RENDERBUFFER, storage);
         else gl.framebufferTexture2D(gl.FRAMEBUFFER, place, gl.TEXTURE_2D, storage, 0);
       }
       if (gl.checkFramebufferStatus(gl.FRAMEBUFFER) !== gl.FRAMEBUFFER_COMPLETE) {
@@ -175,7 +182,9 @@ export class Objects {
   #checkSize(sides) {
     const limit = this.gl.getParameter(this.gl.MAX_TEXTURE_SIZE);
     if (Math.max(...sides) > limit) {
-      throw new Error(`A texture of ${sides.join("x")} is beyond this browser's limit of ${limit}.`);
+      throw new Error(
+        `A texture of ${sides.join("x")} is beyond this browser's limit of ${limit}.`,
+      );
     }
   }
 }

@@ -23,7 +23,11 @@ export class Replayer {
 
   constructor(gl) {
     this.gl = gl;
-    for (const name of ["EXT_color_buffer_float", "EXT_color_buffer_half_float", "EXT_float_blend"]) {
+    for (const name of [
+      "EXT_color_buffer_float",
+      "EXT_color_buffer_half_float",
+      "EXT_float_blend",
+    ]) {
       gl.getExtension(name);
     }
     this.filtersFloats = Boolean(gl.getExtension("OES_texture_float_linear"));
@@ -46,7 +50,8 @@ export class Replayer {
     if (this.#queries.length) this.#unanswered.push(this.#queries.splice(0));
     // Asking for errors waits for the GPU, so it is done only when something is new.
     const error = objects.count > before && gl.getError();
-    if (error) throw new Error(`WebGL cannot draw this scene here (error 0x${error.toString(16)}).`);
+    if (error)
+      throw new Error(`WebGL cannot draw this scene here (error 0x${error.toString(16)}).`);
   }
 
   // The data outputs at a pixel of the recording that was last shown, from the lower left.
@@ -57,7 +62,14 @@ export class Replayer {
       const isFloat = surface.format.dtype === "float32";
       const pixel = isFloat ? new Float32Array(4) : new Int32Array(4);
       gl.bindFramebuffer(gl.FRAMEBUFFER, this.objects.framebuffer(surface));
-      gl.readPixels(x, y, 1, 1, ...(isFloat ? [gl.RGBA, gl.FLOAT] : [gl.RGBA_INTEGER, gl.INT]), pixel);
+      gl.readPixels(
+        x,
+        y,
+        1,
+        1,
+        ...(isFloat ? [gl.RGBA, gl.FLOAT] : [gl.RGBA_INTEGER, gl.INT]),
+        pixel,
+      );
       return [name, pixel[0]];
     });
     return Object.fromEntries(entries);
@@ -171,7 +183,12 @@ export class Replayer {
     const [[x, y], [width, height]] = [this.#shift, this.#size];
     this.#program = source;
     gl.useProgram(program);
-    gl.uniform4f(clip, (2 * x) / width, (2 * y) / height, ...(this.hasFloatDepth ? [1, 0] : [2, -1]));
+    gl.uniform4f(
+      clip,
+      (2 * x) / width,
+      (2 * y) / height,
+      ...(this.hasFloatDepth ? [1, 0] : [2, -1]),
+    );
     gl.uniform2f(shift, x, y);
     this.#writeTo(source.writes);
     for (const [index, place] of source.uniforms.entries()) {
@@ -199,7 +216,11 @@ export class Replayer {
 }
 
 function valuesAt({ setter, start, words }, { buffer }) {
-  const Type = setter.endsWith("fv") ? Float32Array : setter.endsWith("uiv") ? Uint32Array : Int32Array;
+  const Type = setter.endsWith("fv")
+    ? Float32Array
+    : setter.endsWith("uiv")
+      ? Uint32Array
+      : Int32Array;
   return new Type(buffer, 4 * start, words);
 }
 

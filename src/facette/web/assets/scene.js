@@ -16,7 +16,8 @@ class Viewer {
     this.clock = new Clock(stage, { time: data.time, play: data.play || data.turntable });
     this.offerPlayback();
     stage.advance = (seconds) => this.advance(seconds);
-    stage.draw = (isDraft) => this.show(element("wireframe").checked ? "wireframe" : "solid", isDraft);
+    stage.draw = (isDraft) =>
+      this.show(element("wireframe").checked ? "wireframe" : "solid", isDraft);
   }
 
   offerPlayback() {
@@ -28,12 +29,16 @@ class Viewer {
 
   advance(seconds) {
     const isRunning = this.clock.advance(seconds);
-    if (isRunning && this.data.turntable) this.camera.orbit((-2 * Math.PI * seconds) / SECONDS_PER_TURN, 0);
+    if (isRunning && this.data.turntable)
+      this.camera.orbit((-2 * Math.PI * seconds) / SECONDS_PER_TURN, 0);
     return isRunning;
   }
 
   get poseIndex() {
-    return Math.max(0, this.clip.times.findLastIndex((time) => time <= this.clock.time + 1e-9));
+    return Math.max(
+      0,
+      this.clip.times.findLastIndex((time) => time <= this.clock.time + 1e-9),
+    );
   }
 
   // The time of the picture. While an animation lasts, that of the pose.
@@ -45,7 +50,10 @@ class Viewer {
 
   show(style, isDraft) {
     const { stage, camera, time } = this;
-    const equations = this.data.planes.map(({ normal, offset }) => [...normal, dot(normal, camera.eye) + offset]);
+    const equations = this.data.planes.map(({ normal, offset }) => [
+      ...normal,
+      dot(normal, camera.eye) + offset,
+    ]);
     const view = camera.uniforms(stage.size, stage.replayer.hasFloatDepth);
     const recording = this.clip.poses[this.poseIndex][style];
     stage.replayer.show(recording, { ...view, time, "planes.equations": equations }, isDraft);
@@ -56,7 +64,9 @@ class Viewer {
   pick(place) {
     const { stage } = this;
     const { size } = stage;
-    const pixel = place.map((x, i) => Math.min(Math.floor(((x + 1) / 2) * size[i] - i * 1e-6), size[i] - 1));
+    const pixel = place.map((x, i) =>
+      Math.min(Math.floor(((x + 1) / 2) * size[i] - i * 1e-6), size[i] - 1),
+    );
     const found = stage.replayer.read(this.show("solid", true), ...pixel);
     stage.redraw();
     if (found.object_id < 0) return null;
@@ -70,7 +80,9 @@ class Viewer {
     const { object_id: object, face_id: face, point, depth } = found;
     const [, name] = this.data.names.findLast(([first]) => first <= object);
     const where = point.map((x) => rounded(x, depth, 4)).join(", ");
-    report(`${name ? `${name}: ` : ""}object ${object}, ${face < 0 ? "cap" : `face ${face}`}, at (${where})`);
+    report(
+      `${name ? `${name}: ` : ""}object ${object}, ${face < 0 ? "cap" : `face ${face}`}, at (${where})`,
+    );
   }
 
   centre(place) {
@@ -132,7 +144,8 @@ start((stage, data) => {
   element("reset").onclick = () => viewer.reset();
   element("python").onclick = () => viewer.copy(asPython);
   element("options").onclick = () => viewer.copy(asOptions);
-  element("help").onclick = () => report(element("report").textContent ? "" : element("help").title);
+  element("help").onclick = () =>
+    report(element("report").textContent ? "" : element("help").title);
 
   const press = (id) => () => element(id).click();
   steer(stage, viewer.camera, {

@@ -15,7 +15,13 @@ start((stage, data) => {
     const [{ time }, { size }] = [clock, stage];
     const frame = Math.round(time * data.fps);
     const times = { time, frame, times: Array(4).fill(time), date: [2000, 0, 1, time] };
-    stage.replayer.show(data.recording, { size, resolution: [...size, 1], pointer, mouse, ...times });
+    stage.replayer.show(data.recording, {
+      size,
+      resolution: [...size, 1],
+      pointer,
+      mouse,
+      ...times,
+    });
   };
 
   // As on Shadertoy, `iMouse` follows only drags, and its last two are negative after one.

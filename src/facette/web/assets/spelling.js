@@ -25,7 +25,8 @@ export function asPython(camera, size, { time, animation }) {
   const { lens, eye, target, up, fov, height } = described(camera, size);
   const settings = [camera.orthographic ? `height=${height}` : `fov=${fov}`, `size=${tuple(size)}`];
   if (camera.calibrated) settings[0] = `K=${tuple(intrinsics(lens, size))}`;
-  for (const name of ["near", "far"]) if (camera[name] !== null) settings.push(`${name}=${camera[name]}`);
+  for (const name of ["near", "far"])
+    if (camera[name] !== null) settings.push(`${name}=${camera[name]}`);
 
   const matrix = camera.axes.map((row) => [...row, -dot(row, camera.eye)]);
   const pose = camera.rigid

@@ -36,7 +36,7 @@ class Stage {
   #wasTimed = false;
   #changedAt = 0;
   #lastTick = null;
-  #request = null;
+  #isAwake = false;
   #isInView = true;
 
   constructor(canvas, size) {
@@ -97,12 +97,15 @@ class Stage {
     const scale = size ? Math.max(1, Math.round(devicePixelRatio)) : devicePixelRatio;
     const sides = size ?? [canvas.clientWidth, canvas.clientHeight];
     const [width, height] = sides.map((side) => Math.max(1, Math.round(side * Math.min(scale, 2))));
-    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
   }
 
   #wake() {
-    this.#request ??= requestAnimationFrame((now) => {
-      this.#request = null;
+    if (this.#isAwake) return;
+    this.#isAwake = true;
+    requestAnimationFrame((now) => {
+      this.#isAwake = false;
       const seconds = (now - (this.#lastTick ?? now)) / 1000;
       this.#lastTick = null;
       if (this.replayer.gl.isContextLost()) return;

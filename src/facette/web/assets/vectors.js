@@ -7,7 +7,8 @@ export const minus = (a, b) => plus(a, b, -1);
 export const cross = ([x, y, z], [u, v, w]) => [y * w - z * v, z * u - x * w, x * v - y * u];
 
 // The sum of the rows, each times its weight.
-export const mixed = (weights, rows) => rows.reduce((sum, row, i) => plus(sum, row, weights[i]), [0, 0, 0]);
+export const mixed = (weights, rows) =>
+  rows.reduce((sum, row, i) => plus(sum, row, weights[i]), [0, 0, 0]);
 
 // Rodrigues' formula, for an axis of unit length.
 export function turned(a, axis, angle) {
