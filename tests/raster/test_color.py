@@ -143,7 +143,7 @@ def test_mirroring_keeps_the_front_in_front(cull, alpha, scale, mirror_camera):
 
 def test_lines_and_points_show_in_their_colours():
     line = fc.Mesh([[-1, 0.02, 2], [1, 0.02, 2]], kind="lines", color="red")
-    point = fc.Mesh([[0, -0.4, 2]], kind="points", color="blue")
+    point = fc.Mesh([[0, -0.4, 2]], kind="points", color="blue", point_size=4)
     color = shot([line, point]).color
     assert (color[24, 10:54] == (255, 0, 0, 255)).all()
     assert (color[13:15, 31:33] == (0, 0, 255, 255)).all()

@@ -15,11 +15,11 @@ from facette.materials.recipes import cap_look
 from facette.raster.batches import Batch
 from facette.raster.cap_shaders import BASE, DIGITS, CapVariant, cap_program, counting_program
 from facette.raster.clipping import cut_uniforms
-from facette.raster.lines.edges import linework_of
 from facette.raster.parts import Layers, Needs, Part
 from facette.raster.passes import Draw, Pass, Rendered, Target
 from facette.scene.checks import Editable
 from facette.scene.color import Color
+from facette.scene.edges import linework_of
 from facette.scene.layout import Objects
 from facette.scene.material import Material
 from facette.scene.mesh import Mesh

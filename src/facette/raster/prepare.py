@@ -10,13 +10,16 @@ import numpy as np
 from facette.geometry.measures import bounding_box
 from facette.materials.lighting import Lighting
 from facette.raster.batches import Batch, batches_of
-from facette.raster.lines.edges import among_translucent, edge_draws, linework_of, unpainted
+from facette.raster.lines.edges import among_translucent, edge_draws, unpainted
+from facette.raster.lines.inked import inked
+from facette.raster.lines.sight import with_line_depths
 from facette.raster.lines.strokes import stroked
 from facette.raster.outputs import targets_for
 from facette.raster.parts import Layers, Needs, Part
 from facette.raster.passes import Pass, Target
 from facette.raster.scenery import NO_SCENERY, add_scenery
 from facette.scene.checks import Editable, count_edits
+from facette.scene.edges import linework_of
 from facette.scene.scene import Scene
 
 if TYPE_CHECKING:
@@ -106,7 +109,8 @@ class PreparedScene:
         draws = [draw for layer in layers.values() for draw in layer]
         uniforms = {"lights": self.lighting.uniforms, **self._scenery.uniforms}
         uniforms |= mirror.uniforms if mirror else {}
-        self.passes.append(Pass(name, targets, draws, uniforms, 1.0, needs.lighting is not None))
+        picture = Pass(name, targets, draws, uniforms, 1.0, needs.lighting is not None)
+        self.passes += with_line_depths(picture)
 
     def _add_batch(self, layers: Layers, batch: Batch, needs: Needs, reflected: bool) -> None:
         mesh = batch.mesh
@@ -119,8 +123,10 @@ class PreparedScene:
             if self._mirrors and needs.lighting and mesh.reflects:
                 draw = self._mirrors.reflecting(draw, batch, reflected)
             if linework and linework.wireframe:
-                draw = unpainted(draw, part.variant_for(batch, reflected), linework)
+                draw = unpainted(draw, linework)
                 layer = "see-through" if draw.state.sort else "unpainted"
+            elif linework and needs.lighting:
+                draw = inked(mesh, linework, part.variant_for(batch, reflected), draw)
             layers[layer].append(draw)
             self.sources += part.sources
         if linework and needs.lighting:

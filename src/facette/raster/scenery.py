@@ -7,10 +7,10 @@ import numpy as np
 
 from facette.errors import ModelWarning
 from facette.raster.ground import GroundPlane
-from facette.raster.lines.edges import linework_of
 from facette.raster.occlusion import DEPTH_PASS, occlusion_passes
 from facette.raster.passes import Draw
 from facette.raster.shadows import casting_box, shadow_passes
+from facette.scene.edges import linework_of
 from facette.scene.effects import Shadows
 from facette.scene.scene import Scene
 

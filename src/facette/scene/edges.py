@@ -12,6 +12,8 @@ LARGE_CLOUD = 50_000
 """With more points than this, their default size does not grow with the picture."""
 LEAST_POINT = 2.0
 
+_USUAL_CREASE = 40.0
+
 
 class Edges(NamedTuple):
     corners: np.ndarray
@@ -32,7 +34,9 @@ def default_point_size(size: tuple[int, int], points: int = 1) -> float:
 
 def chosen_edges(mesh: Mesh, linework: Linework) -> Edges:
     """The edges that may get a line. The last choice is kept with the mesh."""
-    angle = mesh.crease_angle if linework.crease_angle is None else linework.crease_angle
+    # A mesh's angle of 0 asks for flat shading where normals are missing, and not for lines.
+    own = mesh.crease_angle or _USUAL_CREASE
+    angle = own if linework.crease_angle is None else linework.crease_angle
     kept: dict[Any, Edges] = mesh.cached("chosen edges", dict)
     if (edges := kept.get(key := (linework.lines, angle))) is None:
         kept.clear()
@@ -40,8 +44,22 @@ def chosen_edges(mesh: Mesh, linework: Linework) -> Edges:
     return edges
 
 
+def diagonals(mesh: Mesh) -> np.ndarray:
+    """Whether the side from each corner (triangles, 3) to the next lies inside a polygon."""
+    is_inside = np.zeros(3 * mesh.triangle_count, bool)
+    if mesh.triangle_faces is not None:
+        sides = _sides(mesh)
+        sides = sides[sides[:, 1] != OPEN]
+        is_inside[sides[np.equal(*mesh.triangle_faces[sides.T // 3])]] = True
+    return is_inside.reshape(-1, 3)
+
+
+def _sides(mesh: Mesh) -> np.ndarray:
+    return mesh.cached("edge sides", lambda: edge_sides(mesh.vertices, mesh.triangles))
+
+
 def _choose(mesh: Mesh, kinds: tuple[str, ...], crease_angle: float) -> Edges:
-    sides = mesh.cached("edge sides", lambda: edge_sides(mesh.vertices, mesh.triangles))
+    sides = _sides(mesh)
     is_open = sides[:, 1] == OPEN
     sides = np.where(is_open[:, None], sides[:, :1], sides)
     one, other = (side_vertices(mesh.triangles, side) for side in sides.T)

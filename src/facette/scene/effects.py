@@ -62,7 +62,8 @@ class Linework:
             True is the last three, which make an outline, and False is none.
         wireframe: whether the faces are left out.
         hidden_lines: "removed" or "dashed". With None, faces hide lines only if they are drawn.
-        crease_angle: the least fold that is a crease, in degrees. By default each mesh's own.
+        crease_angle: the least fold that is a crease, in degrees. By default each mesh's own,
+            or 40 if that is 0.
         line_width: in pixels.
     """
 

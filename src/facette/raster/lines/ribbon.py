@@ -29,7 +29,6 @@ from facette.shader import (
     length,
     max_,
     min_,
-    mix,
     sqrt,
     vec2,
     vec3,
@@ -41,6 +40,8 @@ from facette.shader import (
 _EDGE_ON = 1e-3
 # Small faces tell little of the surface beyond them, so this slope is always allowed for.
 _ASSUMED_SLOPE = 3.0
+# The share by which two ways to the same depth may differ in float32.
+_ROUNDING = 2.0**-20
 
 
 class Span(NamedTuple):
@@ -86,7 +87,7 @@ class End:
         first, last = start.xyz / start.w, end.xyz / end.w
         self._w, self.place = where(is_last, end.w, start.w), where(is_last, last, first)
         self.outward = where(is_last, 1.0, -1.0)
-        self._climb = last.z - first.z
+        self._ends, self._climb = (first, last), last.z - first.z
 
         way = (last.xy - first.xy) * self._half_size + vec2(1e-9, 0)
         self._per_pixel = inversesqrt(dot(way, way))
@@ -102,7 +103,7 @@ class End:
 
     def corner(self, left: Float, overhang: Float, wings: Sequence[Wing]) -> Vec3:
         """The corner that lies so many pixels to the left of the line, and beyond this end."""
-        reach, pixel = abs(left), self._pixel_depth()
+        reach, pixel = abs(left), _pixel_depth(self.place.z, self._view)
         widest = max_(*[abs(wing.across) for wing in wings])
         # Past narrow faces, a surface is taken to curve away as a sphere does.
         beyond = clamp(sqrt(reach / widest), 1, 4)
@@ -113,21 +114,37 @@ class End:
             limit = max_(wing.rise * beyond, _ASSUMED_SLOPE * reach * pixel)
             on_face = min_(wing.rise * reach / abs(wing.across), limit)
             highest = where(wing.side() * left > 0, max_(on_face, highest), highest)
-        rise += highest + 0.5 * reach * pixel + 2.0**-20 * self.place.z
+        rise += highest + 0.5 * reach * pixel + _ROUNDING * self.place.z
 
         offset = self.left * left + self.along * (self.outward * overhang)
-        return self.place + vec3(offset / self._half_size, rise)
+        return self.place + vec3(offset / self._half_size, min_(rise, max_(1 - self.place.z, 0)))
 
-    def _pixel_depth(self) -> Float:
-        """The depth that is gained by coming as much nearer as a pixel is wide."""
-        clip_from_world = self._view.clip_from_world
-        step = clip_from_world @ vec4(-self._view.forward, 0)
-        pixels_per_unit = length(clip_from_world[1, :3]) * self._half_size.y
-        return (step.z - self.place.z * step.w) * (1 / pixels_per_unit)
+    def middle_line(self, wings: Sequence[Wing]) -> list[Vec3]:
+        """The two ends in pixels and depth, raised to clear the pixels that lie around them."""
+        one, other = wings
+        slopes = [min_(wing.rise / abs(wing.across), wing.rise) for wing in wings]
+        groove = where(one.side() * other.side() < 0, max_(min_(*slopes), 0), 0.0)
+        rise = groove + abs(self._climb) * min_(self._per_pixel, 1)
+        return [
+            vec3(
+                (end.xy + 1) * self._half_size,
+                end.z * (1 + _ROUNDING) + 0.71 * rise + _pixel_depth(end.z, self._view),
+            )
+            for end in self._ends
+        ]
 
 
-def cut(start: Vec4, end: Vec4, span: Span) -> tuple[Vec4, Vec4]:
-    return mix(start, end, span.first), mix(start, end, span.last)
+def lifted(clip: Vec4, pixels: Float, view: Any) -> Vec4:
+    """A position with the depth that it would have so many pixels nearer."""
+    depth = clip.z + pixels * _pixel_depth(clip.z, view, clip.w)
+    return vec4(clip.xy, min_(depth, max_(clip.z, clip.w)), clip.w)
+
+
+def _pixel_depth(z: Float, view: Any, w: Float | float = 1.0) -> Float:
+    """What z gains, at the same w, by coming as much nearer as a pixel is wide."""
+    step = view.clip_from_world @ vec4(-view.forward, 0)
+    pixels_per_unit = length(view.clip_from_world[1, :3]) * view.size.y / 2
+    return (step.z * w - z * step.w) * (1 / pixels_per_unit)
 
 
 def dash_axis(along: Vec2) -> Vec2:

@@ -20,13 +20,13 @@ def instance_attributes(draw: Draw) -> dict[str, gl.Buffer]:
     return {name: buffer for name, buffer in draw.attributes.items() if buffer.divisor}
 
 
-def vertex_tables(draw: Draw) -> dict[str, gl.Texture]:
+def vertex_tables(draw: Draw) -> gl.UniformBlock:
     """A table for each attribute that advances with the vertex. They are kept with the buffers."""
     buffers = {name: buffer for name, buffer in draw.attributes.items() if not buffer.divisor}
     for buffer in buffers.values():
         if buffer not in _tables:
             _tables[buffer] = table(padded(buffer.data))
-    return {name: _tables[buffer] for name, buffer in buffers.items()}
+    return gl.UniformBlock({name: _tables[buffer] for name, buffer in buffers.items()})
 
 
 def padded(rows: np.ndarray) -> np.ndarray:

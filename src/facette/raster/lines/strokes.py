@@ -5,10 +5,12 @@ are opaque, so the samples anti-alias them and they are shaded only where they s
 """
 
 import math
-from functools import cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 from facette import gl
+from facette.raster.buffers import centre
+from facette.raster.lines.ribbon import lifted
 from facette.raster.lines.stored import (
     StoredVertex,
     fans,
@@ -17,17 +19,23 @@ from facette.raster.lines.stored import (
     vertex_tables,
 )
 from facette.raster.passes import Draw
-from facette.raster.shaders import Variant, fragment, vertex
+from facette.raster.placement import Transform
+from facette.raster.shaders import MAX_PROGRAMS, Variant, fragment, vertex
 from facette.raster.tables import look_up, table
+from facette.scene.edges import LARGE_CLOUD, LEAST_POINT
 from facette.scene.mesh import Mesh
 from facette.shader import (
     Bool,
+    Float,
     Vec2,
     Vec4,
+    clamp,
     cos,
     discard,
     dot,
+    flat,
     float_,
+    length,
     max_,
     normalize,
     sin,
@@ -37,55 +45,80 @@ from facette.shader import (
     where,
 )
 
-# In a larger cloud, a point is one vertex, and its outline follows whole pixels.
-_MOST_POLYGONS = 50_000
-_CLOUD_POINT = 2.0
+# In a larger cloud, a point is one vertex, and a round one's outline follows whole pixels.
+_MOST_DISCS = 250_000
 # In pixels. Below this an end is as good square as round.
 _LEAST_ROUNDED = 2.5
 # A polygon's sides stay within this many pixels of their circle.
 _SAG = 0.08
 # The automatic size of points depends on the picture. Their polygons suit this one.
 _USUAL_POINT = 6.0
+# The share by which the nearest points of a bare cloud are brighter, and the farthest darker.
+_DEPTH_CUE = 0.55
 
 
 def stroked(
-    mesh: Mesh,
-    variant: Variant,
-    draw: Draw,
-    line_width: float | None = None,
-    point_size: float | None = None,
+    mesh: Mesh, variant: Variant, draw: Draw, line_width: float | None, point_size: float | None
 ) -> Draw:
     """What takes the place of a draw of GL's own lines or points. Sizes override the mesh's."""
-    is_points = mesh.kind == "points"
+    is_points, cue = mesh.kind == "points", _depth_cue(mesh)
     width = (point_size or mesh.point_size or 0.0) if is_points else line_width or mesh.line_width
-    if is_points and mesh.face_count > _MOST_POLYGONS:
-        width = width or _CLOUD_POINT
+    if is_points and mesh.face_count > (_MOST_DISCS if width >= _LEAST_ROUNDED else LARGE_CLOUD):
+        width = width or LEAST_POINT
         is_round = width >= _LEAST_ROUNDED
         # A square stands in for a disc of the same area.
-        pen = {"width": width if is_round else width * math.sqrt(math.pi) / 2}
+        pen = cue | {"width": width if is_round else width * math.sqrt(math.pi) / 2}
         uniforms = {**draw.uniforms, "pen": gl.UniformBlock(pen)}
-        return draw._replace(program=_sprite_program(variant, is_round), uniforms=uniforms)
+        program = _sprite_program(variant, bool(cue), is_round)
+        return draw._replace(program=program, uniforms=uniforms)
 
     steps = _steps(width or _USUAL_POINT) if is_points or width >= _LEAST_ROUNDED else 1
     kept: dict[int, gl.Buffer] = mesh.cached("stroke indices", dict)
-    if steps not in kept:
+    if (indices := kept.get(steps)) is None:
         kept.clear()
-        kept[steps] = fans(mesh.face_count, 2 * (steps + 1))
-    pen = {
+        indices = kept[steps] = fans(mesh.face_count, 2 * (steps + 1))
+    pen = cue | {
         "ends": mesh.cached("stroke ends", lambda: table(padded(mesh.primitives[:, [0, -1]]))),
         "width": width,
         "steps": steps,
         # A polygon with its corners on a circle has less area than that.
         "growth": math.sqrt(math.pi / steps / math.sin(math.pi / steps)) if is_points else 1.0,
     }
-    own = {"vertices": gl.UniformBlock(vertex_tables(draw)), "pen": gl.UniformBlock(pen)}
+    own = {"vertices": vertex_tables(draw), "pen": gl.UniformBlock(pen)}
     return draw._replace(
-        program=_polygon_program(variant),
+        program=_polygon_program(variant, bool(cue)),
         attributes=instance_attributes(draw),
-        indices=kept[steps],
+        indices=indices,
         mode="triangles",
         uniforms={**draw.uniforms, **own},
     )
+
+
+def _depth_cue(mesh: Mesh) -> dict[str, Any]:
+    """The box of a cloud that has neither normals nor any colour, and would be a flat blot."""
+    looks = mesh.material, mesh.color, mesh.vertex_colors, mesh.face_colors, mesh.normals
+    if mesh.kind != "points" or mesh.bounds is None or any(look is not None for look in looks):
+        return {}
+    low, high = mesh.bounds - centre(mesh)
+    return {"middle": (low + high) / 2, "half_box": (high - low) / 2}
+
+
+def _stroke_vertex(
+    variant: Variant, is_cued: bool, v: Any, u: Any, width: Float
+) -> tuple[Vec4, dict[str, Any]]:
+    clip, varyings = vertex(variant, v, u)
+    if is_cued:
+        transform = Transform.to_camera(v.placement, u.view)
+        reach = length(u.view.forward @ transform.linear * u.pen.half_box)
+        offset = dot(varyings["position"] - transform.point(u.pen.middle), u.view.forward)
+        varyings["cue"] = flat(1 - _DEPTH_CUE * clamp(offset / (reach + 1e-30), -1, 1))
+    # It stands off a surface that it lies on, which would otherwise hide half of it.
+    return lifted(clip, 0.75 * width + 0.5, u.view), varyings
+
+
+def _stroke_fragment(variant: Variant, is_cued: bool, f: Any, u: Any) -> dict[str, Any]:
+    outputs = fragment(variant, f, u)
+    return outputs | {"color": outputs["color"] * vec4(vec3(f.cue), 1)} if is_cued else outputs
 
 
 def _steps(width: float) -> int:
@@ -93,24 +126,27 @@ def _steps(width: float) -> int:
     return max(3, math.ceil(math.pi / 4 * math.sqrt(width / _SAG)))
 
 
-@cache
-def _polygon_program(variant: Variant) -> gl.Program:
-    return gl.Program(partial(_polygon_vertex, variant), partial(_polygon_fragment, variant))
+@lru_cache(maxsize=MAX_PROGRAMS)
+def _polygon_program(variant: Variant, is_cued: bool) -> gl.Program:
+    def polygon_fragment(f: Any, u: Any) -> dict[str, Any]:
+        return _stroke_fragment(variant, is_cued, _StrokeFragment(f), u)
+
+    return gl.Program(partial(_polygon_vertex, variant, is_cued), polygon_fragment)
 
 
-def _polygon_vertex(variant: Variant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
+def _polygon_vertex(variant: Variant, is_cued: bool, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
+    width = where(u.pen.width > 0, u.pen.width, u.view.point_size) * u.pen.growth
     steps = u.pen.steps
     stroke, corner = v.vertex_id // (2 * steps + 2), v.vertex_id % (2 * steps + 2)
     is_last, ends = corner > steps, look_up(u.pen.ends, stroke).xy
     own, far = where(is_last, ends.yx, ends)
-    here, varyings = vertex(variant, StoredVertex(v, u.vertices, own), u)
+    here, varyings = _stroke_vertex(variant, is_cued, StoredVertex(v, u.vertices, own), u, width)
     there, _ = vertex(variant, StoredVertex(v, u.vertices, far), u)
 
     # With no division by w, this direction holds also for an end behind the eye.
     outward = _unit_or((here.xy * there.w - there.xy * here.w) * u.view.size, is_last)
     angle = float_(corner % (steps + 1)) * math.pi / steps
     offset = outward * sin(angle) - vec2(-outward.y, outward.x) * cos(angle)
-    width = where(u.pen.width > 0, u.pen.width, u.view.point_size) * u.pen.growth
 
     is_second = float_(is_last) if variant.mode == "lines" else 0.0
     varyings |= {"stroke": stroke, "weights": vec3(1 - is_second, is_second, 0)}
@@ -135,19 +171,15 @@ class _StrokeFragment:
     __getitem__ = __getattr__
 
 
-def _polygon_fragment(variant: Variant, f: Any, u: Any) -> dict[str, Any]:
-    return fragment(variant, _StrokeFragment(f), u)
-
-
-@cache
-def _sprite_program(variant: Variant, is_round: bool) -> gl.Program:
+@lru_cache(maxsize=MAX_PROGRAMS)
+def _sprite_program(variant: Variant, is_cued: bool, is_round: bool) -> gl.Program:
     def sprite_vertex(v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
-        position, varyings = vertex(variant, v, u)
+        position, varyings = _stroke_vertex(variant, is_cued, v, u, u.pen.width)
         return position, varyings | {"point_size": u.pen.width}
 
     def sprite_fragment(f: Any, u: Any) -> dict[str, Any]:
         if is_round and dot(f.point_coord - 0.5, f.point_coord - 0.5) > 0.25:
             discard()
-        return fragment(variant, f, u)
+        return _stroke_fragment(variant, is_cued, f, u)
 
     return gl.Program(sprite_vertex, sprite_fragment)

@@ -1,0 +1,33 @@
+"""What the ways of drawing line work share."""
+
+from typing import Any
+
+import numpy as np
+
+from facette.scene.effects import Linework, dashes
+from facette.shader import Float, clamp, min_
+
+# Narrower lines meet well enough without round ends, which would overlap and make them bolder.
+_LEAST_ROUNDED = 1.75
+_DENSE = 20_000
+
+
+def is_dense(edges: int, linework: Linework) -> bool:
+    """So many narrow lines make a texture, in which speed counts for more than each one's shape."""
+    return edges > _DENSE and linework.line_width < _LEAST_ROUNDED
+
+
+def ink(linework: Linework, hidden: bool = False) -> dict[str, Any]:
+    """The uniforms of `u.pen` that say how a line looks."""
+    width, (*rgb, alpha) = linework.line_width / (2 if hidden else 1), linework.line_color
+    return {
+        "color": np.multiply((*rgb, 1), alpha),
+        "width": width,
+        "is_round": width >= _LEAST_ROUNDED,
+        "dashes": np.array(dashes(width)),
+    }
+
+
+def covered(distance: Float, width: Float) -> Float:
+    """The share of a pixel inside a band, at some distance from the band's middle."""
+    return clamp(width / 2 + 0.5 - distance, 0, min_(width, 1))
