@@ -10,7 +10,7 @@ Each instance has a mat4, `solid`:
 
     | centre of its box, coarse | object id                    |
     | centre of its box, fine   | the unit of its digit        |
-    | half the size of its box  | which way its hatching leans |
+    | half the size of its box  | its counter                  |
     | 1 in the channel that holds its digit                    |
 """
 
@@ -41,6 +41,7 @@ from facette.shader import (
     floor,
     fwidth,
     int_,
+    inverse,
     ivec2,
     min_,
     texel_fetch,
@@ -53,6 +54,9 @@ from facette.shader import (
 DIGITS, BASE = 3, 128
 """A counter is a signed digit of a float: the sum over four samples of a count from -15 to 15."""
 _SAMPLES = 4
+# How far off the depth of a rasterized plane may be: as a share of itself, and of its change from
+# pixel to pixel, since vertices move to a grid of 1/256 pixel.
+_DEPTH_ROUNDING, _SNAPPING = 1e-6, 0.01
 
 
 class CapVariant(NamedTuple):
@@ -60,6 +64,7 @@ class CapVariant(NamedTuple):
     role: str
     """What it writes: "color", "depth" for the depth buffer, or "data" for that and the outputs."""
     hatched: bool
+    is_sorted: bool
 
 
 @lru_cache(maxsize=shaders.MAX_PROGRAMS)
@@ -69,7 +74,7 @@ def counting_program(variant: Variant) -> gl.Program:
 
 @lru_cache(maxsize=shaders.MAX_PROGRAMS)
 def cap_program(variant: CapVariant) -> gl.Program:
-    return gl.Program(partial(_cap_vertex, variant.look), partial(_cap_fragment, variant))
+    return gl.Program(partial(_cap_vertex, variant), partial(_cap_fragment, variant))
 
 
 def _counting_vertex(variant: Variant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
@@ -89,8 +94,9 @@ def _counting_fragment(f: Any, u: Any) -> Vec4:
     return where(f.front_facing, -f.unit, f.unit)
 
 
-def _cap_vertex(variant: Variant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
+def _cap_vertex(variant: CapVariant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
     """The rectangle of the plane that holds the object's box, or nothing if they do not meet."""
+    look, counter = variant.look, v.solid[2, 3]
     plane, (middle, half) = u.planes.equations[u.cap.plane], _box(v, u)
     position = middle - plane.xyz * height_above(plane, middle)
     if _meets(plane, middle, half):
@@ -102,11 +108,17 @@ def _cap_vertex(variant: Variant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]
         "half": flat(half),
         "channel": flat(v.solid[3]),
         "per_unit": flat(_SAMPLES / v.solid[1, 3]),
-        "lean": flat(v.solid[2, 3]),
+        "lean": flat(1 - counter % 2 * 2),
         "object_id": int_(v.solid[0, 3]),
     }
-    varyings |= clip_varyings(u, position, variant.planes, variant.reflected)
-    return Viewpoint.of(u, variant.reflected).clip_from_world @ vec4(position, 1), varyings
+    viewpoint = Viewpoint.of(u, look.reflected)
+    clip = viewpoint.clip_from_world @ vec4(position, 1)
+    if variant.is_sorted:
+        # Sorted fragments cannot write their depth. Caps that overlap have different counters, and
+        # so keep one order all over.
+        per_pixel = dot(abs(_depth_slope(plane, viewpoint)), 2 / u.view.size)
+        clip.z -= (counter + 1) * (clip.z * _DEPTH_ROUNDING + clip.w * per_pixel * _SNAPPING)
+    return clip, varyings | clip_varyings(u, position, look.planes, look.reflected)
 
 
 def _cap_fragment(variant: CapVariant, f: Any, u: Any) -> dict[str, Any]:
@@ -116,9 +128,10 @@ def _cap_fragment(variant: CapVariant, f: Any, u: Any) -> dict[str, Any]:
     # Taken from the pixel and not from the quad, depth is exactly the same for overlapping caps.
     position = _seen_at(f.coord.xy / u.view.size * 2 - 1, plane, viewpoint)
     clip = viewpoint.clip_from_world @ vec4(position, 1)
-    # It hides a face that lies in the plane. Its paint reaches all samples of the pixel.
     depth = clip.z / clip.w
-    depth = depth * (1 + 1e-6) + (0.5 if paints else 0.01) * fwidth(depth)
+    # It hides a face that lies in the plane, and its paint reaches all samples of the pixel.
+    depth += depth * _DEPTH_ROUNDING + fwidth(depth) * (0.5 if paints else _SNAPPING)
+    placed = {} if variant.is_sorted else {"frag_depth": depth}
 
     count = dot(texel_fetch(u.counts, ivec2(f.coord.xy)), f.channel)
     coverage = min_(abs(_lowest_digit(count * f.per_unit)) / _SAMPLES, 1)
@@ -141,11 +154,10 @@ def _cap_fragment(variant: CapVariant, f: Any, u: Any) -> dict[str, Any]:
     if variant.hatched:
         color = hatched(color, place, f.lean, u.hatching)
     if paints:
-        return {"color": color * coverage, "frag_depth": depth}
+        return placed | {"color": color * coverage}
     if variant.role == "depth":
-        return {"frag_depth": depth}
-    return {
-        "frag_depth": depth,
+        return placed
+    return placed | {
         "depth": dot(position, u.view.forward),
         "normal": plane.xyz,
         "object_id": f.object_id,
@@ -174,6 +186,12 @@ def _seen_at(ndc: Vec2, plane: Vec4, viewpoint: Viewpoint) -> Vec3:
     ray = cross(column.xyz, row.xyz)
     across = cross(row.xyz * column.w - column.xyz * row.w, plane.xyz)
     return -(ray * plane.w + across) / dot(plane.xyz, ray)
+
+
+def _depth_slope(plane: Vec4, viewpoint: Viewpoint) -> Vec2:
+    """Of the plane, by normalized device coordinates."""
+    in_clip_space = plane @ inverse(viewpoint.clip_from_world)
+    return -in_clip_space.xy / in_clip_space.z
 
 
 def _lowest_digit(number: Float) -> Float:

@@ -148,7 +148,9 @@ class Section:
             "counts": Rendered(f"{counts} {group.counting_pass}", "counts"),
         }
         return Draw(
-            cap_program(CapVariant(look, role, role == "color" and self._hatching is not None)),
+            cap_program(
+                CapVariant(look, role, role == "color" and self._hatching is not None, state.sort)
+            ),
             {"position": _corners(), "solid": group.solid},
             None,
             "triangle_fan",
@@ -164,7 +166,7 @@ def _groups(solids: Solids, objects: Objects, other_planes: tuple[int, ...]) -> 
     rows[:, 0, :3], rows[:, 1, :3] = split(solids.boxes.mean(axis=1))
     rows[:, 2, :3] = (solids.boxes[:, 1] - solids.boxes[:, 0]) / 2
     rows[:, 3] = np.eye(4)[within // DIGITS]
-    rows[:, :3, 3] = np.transpose([solids.ids, BASE ** (within % DIGITS), solids.leans])
+    rows[:, :3, 3] = np.transpose([solids.ids, BASE ** (within % DIGITS), solids.counters])
     for number in set(passes.tolist()):
         chosen = passes == number
         batch = Batch.uncut(solids.shell, solids.ids[chosen].tolist(), objects)
