@@ -16,6 +16,7 @@ from facette.scene.node import Node
 from facette.scene.skin import Skin
 
 _AT_REST = {"translation": (0, 0, 0), "rotation": (0, 0, 0, 1), "scale": (1, 1, 1)}
+_IDENTITY = tuple(np.eye(4).ravel().tolist())
 _INSTANCING = "EXT_mesh_gpu_instancing"
 
 
@@ -48,8 +49,8 @@ class Nodes:
         self._adopt_joints()
         self.in_scene = {key: node for key, node in self._nodes.items() if node in self._members}
         """The scene's nodes by their records."""
+        _place(self.in_scene)
         for record, node in self.in_scene.items():
-            _place(record, node)
             if "camera" in record:
                 node.camera = read_camera(record.follow("camera", "cameras"), record.name)
 
@@ -155,16 +156,16 @@ def _chosen_scene(document: Record) -> Record | None:
     raise Error(f"there is no scene {choice!r}; the file has {listed or 'none'}")
 
 
-def _place(record: Record, node: Node) -> None:
-    if "matrix" in record:
-        matrix = _from_columns(record.numbers("matrix", (0,) * 16))[0]
+def _place(nodes: dict[Record, Node]) -> None:
+    in_parts = {}
+    for record, node in nodes.items():
         # Some exporters write an identity matrix beside the parts that they mean.
-        if not np.array_equal(matrix, node.transform):
-            node.transform = matrix
-            return
-    for key, rest in _AT_REST.items():
-        if key in record and tuple(values := record.numbers(key, rest)) != rest:
-            setattr(node, key, values)
+        if "matrix" in record and (matrix := record.floats("matrix", _IDENTITY)) != _IDENTITY:
+            node.transform = _from_columns(np.array(matrix))[0]
+        elif any(key in record for key in _AT_REST):
+            in_parts[node] = [record.floats(key, rest) for key, rest in _AT_REST.items()]
+    if in_parts:
+        Node.place_all(list(in_parts), *zip(*in_parts.values(), strict=True))
 
 
 def _from_columns(columns: np.ndarray) -> np.ndarray:

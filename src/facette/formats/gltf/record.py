@@ -73,12 +73,15 @@ class Record:
         return min(max(self.number(key, default), 0.0), 1.0)
 
     def numbers(self, key: str, default: tuple[float, ...]) -> np.ndarray:
+        return np.array(self.floats(key, default), np.float64)
+
+    def floats(self, key: str, default: tuple[float, ...]) -> tuple[float, ...]:
         """A list as long as `default`, or of any length if that is empty."""
         values = self._get(key, default)
         fits = isinstance(values, list | tuple) and len(default) in (0, len(values))
         if not fits or not all(map(_is_number, values)):
             raise self._wrong(key, f"a list of {len(default) or 'some'} finite numbers")
-        return np.array(values, np.float64)
+        return tuple(map(float, values))
 
     def text(self, key: str, default: str = _REQUIRED) -> str:
         return self._typed(key, default, str, "a string")
