@@ -122,7 +122,7 @@ class Source:
     def decode(self, data: bytes, label: str) -> np.ndarray | None:
         """A picture's bytes as read-only uint8 RGBA, or None after a warning."""
         try:
-            pixels = read_image(data, f"texture {label}")
+            pixels = read_image(data, f"texture {label}", upright=False)
         except ImageTooLarge as error:
             raise self.error(str(error)) from error
         except FileError as error:

@@ -28,11 +28,16 @@ class ImageTooLarge(FileError):
     """A picture of more than MAX_PIXELS."""
 
 
-def read_image(source: PathLike | bytes, name: str | None = None) -> np.ndarray:
-    """A picture file or its bytes as uint8 sRGB RGBA. `name` stands for it in messages."""
+def read_image(
+    source: PathLike | bytes, name: str | None = None, *, upright: bool = True
+) -> np.ndarray:
+    """A picture file or its bytes as uint8 sRGB RGBA. `name` stands for it in messages.
+
+    `upright` turns a photo as its EXIF orientation says, which models do not do with textures.
+    """
     data, name = _contents(source, name)
     if not data.startswith(radiance.MAGIC):
-        return _decode(data, name)
+        return _decode(data, name, upright)
     color = linear_to_srgb(np.minimum(_decode_radiance(data, name), 1))
     return np.rint(np.dstack([color, np.ones_like(color[..., 0])]) * 255).astype(np.uint8)
 
@@ -42,7 +47,7 @@ def read_linear_image(source: PathLike | bytes, name: str | None = None) -> np.n
     data, name = _contents(source, name)
     if data.startswith(radiance.MAGIC):
         return _decode_radiance(data, name)
-    return srgb_to_linear(_decode(data, name)[..., :3])
+    return srgb_to_linear(_decode(data, name, upright=True)[..., :3])
 
 
 def rgba_from_pillow(image: "Image") -> np.ndarray:
@@ -89,7 +94,7 @@ def _decode_radiance(data: bytes, name: str) -> np.ndarray:
         raise FileError(f"{name}: damaged Radiance picture: {error}") from error
 
 
-def _decode(data: bytes, name: str) -> np.ndarray:
+def _decode(data: bytes, name: str, upright: bool) -> np.ndarray:
     from PIL import Image
 
     try:
@@ -98,6 +103,10 @@ def _decode(data: bytes, name: str) -> np.ndarray:
             warnings.filterwarnings("ignore", module="PIL")
             image = Image.open(io.BytesIO(data), formats=_formats(data))
             _check_size(*image.size, name)
+            if upright and "exif" in image.info:
+                from PIL import ImageOps
+
+                ImageOps.exif_transpose(image, in_place=True)
             return rgba_from_pillow(image)
     except ImageTooLarge:
         raise

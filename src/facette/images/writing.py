@@ -4,6 +4,7 @@ import io
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,10 @@ def write_image(path: PathLike, picture: ArrayLike, *, quality: int | None = Non
     check_quality(quality)
     with whole_file(path) as file:
         if extension == ".npy":
-            np.save(file, picture, allow_pickle=False)
+            # Given a real file, NumPy writes past Python and loses the cause of a failure.
+            np.lib.format.write_array(
+                SimpleNamespace(write=file.write), np.asarray(picture), allow_pickle=False
+            )
         elif extension == ".png":
             write_png(file, as_pixels(picture))
         else:
