@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from facette.batch.layouts import Views, farthest_depth, new_file
+from facette.batch.layouts import new_file
 from facette.batch.store import Job, read_receipt, write_json
+from facette.batch.views import Views, farthest_depth
 from facette.errors import Error
 from facette.geometry.diameter import diameter
 from facette.geometry.transforms import normalized, transform_points
@@ -82,7 +83,8 @@ class Bop(Views):
         return _measures(vertices["position"].astype(np.float64))
 
     def write_index(self, jobs: Iterable[Job], folder: Path) -> None:
-        done = [(job, receipt) for job in jobs if (receipt := read_receipt(job.folder, job.number))]
+        receipts = ((job, read_receipt(job.folder, job.number)) for job in jobs)
+        done = [(job, receipt) for job, receipt in receipts if receipt and receipt.is_whole]
         models = {job.number: receipt.summary for job, receipt in done}
         write_json(folder / "models" / "models_info.json", models)
         sources = {job.number: {"name": job.name, "path": str(job.model)} for job, _ in done}
@@ -121,7 +123,7 @@ def _merged(scene: Scene, axes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
             count += len(positions[-1])
     points, triangles = np.vstack([np.empty((0, 3)), *positions]), np.empty((0, 3), int)
     triangles = np.vstack([triangles, *faces])
-    triangles = triangles[np.isfinite(points).all(axis=1)[triangles].all(axis=1)]
+    triangles = triangles[np.isfinite(points.sum(axis=1))[triangles].all(axis=1)]
     if not len(triangles):
         raise Error("a BOP model needs triangles, and this one has only lines or points")
     used, corners = np.unique(triangles, return_inverse=True)

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from importlib import import_module
@@ -12,16 +12,16 @@ from typing import Any
 
 import numpy as np
 
+from facette.api.effects import with_effects
 from facette.api.render import render
-from facette.api.render_many import render_many
 from facette.api.subjects import FRAMING, render_settings
 from facette.batch.store import Job
 from facette.errors import Error
-from facette.images import read_linear_image, write_arrays
+from facette.gl.stages.layout import MAX_SIZE
+from facette.images import read_linear_image
 from facette.images.writing import check_quality
-from facette.raster.frame import Frame
-from facette.scene import checks, framing, samplers
-from facette.scene.camera import Camera, Size
+from facette.scene import checks, framing
+from facette.scene.camera import Size
 from facette.scene.light import Environment
 from facette.scene.scene import Scene
 
@@ -29,11 +29,9 @@ _LAYOUTS = {
     "thumbnails": ("layouts", "Thumbnails"),
     "nerf": ("nerf", "Nerf"),
     "bop": ("bop", "Bop"),
-    "npz": ("layouts", "Arrays"),
+    "npz": ("views", "Arrays"),
 }
-_SAMPLERS = ("orbit", "sphere", "hemisphere")
-_PIXELS_AT_ONCE = 1 << 22
-MAX_VIEWS = 100_000
+_EFFECTS = ("lines", "shadows", "ground", "ambient_occlusion")
 
 
 @dataclass(frozen=True)
@@ -44,6 +42,7 @@ class Layout:
     environment: str | None = None
     root: str | None = None
     time: float = 0.0
+    animation: int | str | None = None
     up: Any = None
     fov: float | None = None
     margin: float | None = None
@@ -52,9 +51,12 @@ class Layout:
     def check(self) -> None:
         """Refuse settings with which every model would fail."""
         render_settings(None, self.size, self.samples, self.background, "color")
+        if max(self.size) > MAX_SIZE:
+            raise Error(f"size must be at most {MAX_SIZE:,} pixels a side, not {max(self.size):,}")
         if self.root is not None and not Path(self.root).is_dir():
             raise Error(f"root must be an existing folder, not {self.root!r}")
-        self.prepared(Scene(), is_model=False)
+        checks.real(self.time, "time")
+        self.dress(Scene())
 
     def place(self, job: Job) -> str:
         """The model's file or folder, below the output folder."""
@@ -71,17 +73,20 @@ class Layout:
     def environment_file(self) -> Path | None:
         return None if self.environment in (None, "studio") else Path(f"{self.environment}")
 
-    def prepared(self, scene: Scene, is_model: bool = True) -> Scene:
+    def prepared(self, scene: Scene) -> Scene:
         """A model posed, lit and stood up as the settings say."""
-        if is_model and scene.bounds is None:
+        if scene.bounds is None:
             raise Error("the model has nothing to show")
+        self.dress(scene)
+        return scene.at(self.time, self.animation if scene.animations else None)
+
+    def dress(self, scene: Scene) -> None:
         if (picture := self.environment_file) is not None:
             scene.environment = _panorama(picture, picture.exists() and picture.stat().st_mtime_ns)
         elif self.environment == "studio":
             scene.environment = Environment()
         if self.up is not None:
             scene.up = self.up
-        return scene.at(self.time)
 
     def given(self, *names: str) -> dict[str, Any]:
         return {name: value for name in names if (value := getattr(self, name)) is not None}
@@ -102,83 +107,31 @@ class Thumbnails(Layout):
     view: str | None = None
     azimuth: float | None = None
     orthographic: bool | None = None
+    lines: Any = None
+    shadows: bool | None = None
+    ground: bool | None = None
+    ambient_occlusion: bool | None = None
 
     def check(self) -> None:
         super().check()
         checks.one_of("png", "jpg", "webp")(self.format, "format")
         check_quality(self.quality)
+        if self.quality is not None and self.format == "png":
+            raise Error("quality is for the formats jpg and webp")
+        with_effects(Scene(), self.given(*_EFFECTS))
         framing.fit(Scene(), self.size, **self.given(*FRAMING))
 
     def place(self, job: Job) -> str:
         return f"{job.name}.{self.format}"
 
     def write(self, scene: Scene, job: Job, folder: Path) -> None:
-        frame = render(scene, **self.given("size", "samples", "background", *FRAMING))
+        frame = render(scene, **self.given("size", "samples", "background", *FRAMING, *_EFFECTS))
         frame.save(new_file(folder / self.place(job)), quality=self.quality)
-
-
-@dataclass(frozen=True)
-class Views(Layout):
-    """The layouts that hold many views of each model."""
-
-    views: int = 24
-    cameras: str = "sphere"
-    seed: int = 0
-    outputs: Any = ("color",)
-
-    def check(self) -> None:
-        super().check()
-        render_settings(None, self.size, self.samples, self.background, self.outputs)
-        if checks.whole_number(1)(self.views, "views") > MAX_VIEWS:
-            raise Error(f"{self.views:,} views are more than the limit of {MAX_VIEWS:,}")
-        checks.one_of(*_SAMPLERS)(self.cameras, "cameras")
-        self.cameras_for(Scene())
-
-    def prepared(self, scene: Scene, is_model: bool = True) -> Scene:
-        # The default light follows the camera, but a surface must look the same in all views.
-        if not scene.lights and scene.environment is None:
-            scene.environment = Environment()
-        return super().prepared(scene, is_model)
-
-    def cameras_for(self, scene: Scene) -> list[Camera]:
-        options = self.given("seed", "fov", "margin", "elevation")
-        return getattr(samplers, self.cameras)(scene, self.views, self.size, **options)
-
-    def frames(self, scene: Scene, cameras: list[Camera], outputs: Any) -> Iterator[Frame]:
-        step = max(_PIXELS_AT_ONCE // (self.size[0] * self.size[1]), 1)
-        settings = self.given("samples", "background")
-        for first in range(0, len(cameras), step):
-            yield from render_many(
-                scene, cameras[first : first + step], outputs=outputs, **settings
-            )
-
-
-@dataclass(frozen=True)
-class Arrays(Views):
-    """One .npz for each model: its stacked outputs, with `K` and `world_to_camera`."""
-
-    def place(self, job: Job) -> str:
-        return f"{job.name}.npz"
-
-    def write(self, scene: Scene, job: Job, folder: Path) -> None:
-        cameras = self.cameras_for(scene)
-        frames = render_many(scene, cameras, **self.given("samples", "background", "outputs"))
-        arrays = {name: frames[name] for name in frames.outputs}
-        arrays |= {"K": frames.K, "world_to_camera": frames.world_to_camera}
-        write_arrays(new_file(folder / self.place(job)), arrays)
 
 
 def new_file(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path
-
-
-def farthest_depth(scene: Scene, cameras: list[Camera]) -> float:
-    """A depth that no point of the scene exceeds in any view."""
-    corners = scene.objects.corners().reshape(-1, 3)
-    low, high = np.nanmin(corners, axis=0), np.nanmax(corners, axis=0)
-    rows = np.array([camera.world_to_camera[2] for camera in cameras])
-    return float((np.maximum(rows[:, :3] * low, rows[:, :3] * high).sum(1) + rows[:, 3]).max())
 
 
 def checked_settings(layout: str, given: Mapping[str, Any]) -> dict[str, Any]:

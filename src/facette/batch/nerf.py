@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from facette.batch.layouts import Views, farthest_depth, new_file
+from facette.batch.layouts import new_file
 from facette.batch.store import Job, write_json
+from facette.batch.views import Views, farthest_depth
 from facette.raster.outputs import output_names
 from facette.scene.camera import Camera
 from facette.scene.scene import Scene
@@ -35,6 +36,8 @@ class Nerf(Views):
                 bits = 16 if is_picture else 8
                 frame.save(new_file(folder / name), output, bits=bits, depth_scale=1 / depth_unit)
                 entry[_KEYS.get(output, f"{output}_file_path")] = name
+            if "depth" in outputs:  # Instant NGP's name for it
+                entry["depth_path"] = entry["depth_file_path"]
             entries.append(entry | {"transform_matrix": cameras[number].world_from_view.tolist()})
 
         header = _lens(cameras[0]) | _unit_cube(scene)
@@ -65,7 +68,8 @@ def _unit_cube(scene: Scene) -> dict[str, Any]:
     assert scene.bounds is not None
     low, high = scene.bounds
     scale = 0.9 / (float(np.max(high - low)) or 1.0)
-    return {"aabb_scale": 1, "scale": scale, "offset": (0.5 - scale * (low + high) / 2).tolist()}
+    offset = 0.5 - scale * (low + high) / 2
+    return {"aabb_scale": 1, "scale": scale, "offset": offset.tolist(), "up": scene.up.tolist()}
 
 
 def _depth_unit(farthest: float) -> float:

@@ -3,6 +3,7 @@
 import os
 import queue
 import sys
+import time
 import warnings
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
@@ -27,6 +28,7 @@ from facette.scene import checks
 
 # Jobs that an executor holds at a time: enough for a large cluster, and little memory.
 _IN_FLIGHT = 10_000
+_LOG_SECONDS = 30
 
 
 @dataclass
@@ -73,7 +75,7 @@ def render_files(
         threads: for each model. By default local workers share the cores, and others use one.
         timeout: the seconds after which a model fails.
         force: whether to render what is up to date as well.
-        progress: whether to print failures as they happen and, on a terminal, a bar.
+        progress: whether to print failures as they happen, and a bar or, in a log, counts.
     """
     settings = checked_settings(layout, settings)
     timeout = checks.optional(checks.number(0, 1e6, strict=True))(timeout, "timeout")
@@ -84,10 +86,10 @@ def render_files(
     inputs, writer, report = find_models(models, folder), layout_for(settings), BatchReport()
 
     with store.opened(folder) as stage, ExitStack() as stack:
-        names = store.register(folder, stage, layout, inputs)
+        entries = store.register(folder, stage, layout, inputs)
         everyone = {
             path: Job(Path(path), number, name, settings, folder, stage)
-            for number, (path, name) in enumerate(names.items(), 1)
+            for number, (name, path, _) in enumerate(entries, 1)
         }
         jobs = []
         for job in (everyone[str(each.path)] for each in inputs):
@@ -138,6 +140,8 @@ def _cluster(address: str) -> Iterator[Executor]:
     except (OSError, ValueError, TypeError) as error:
         raise Error(f"cannot reach a Dask scheduler at {address}: {error}") from error
     with closing(client):
+        if not client.nthreads():
+            print(f"facette: waiting for a worker to join {address}", file=sys.stderr)
         yield client.get_executor(pure=False)
 
 
@@ -169,10 +173,9 @@ def _outcomes(
 
 
 def _collect(outcomes: Iterator[tuple[Job, Outcome]], report: BatchReport, progress: bool) -> None:
-    total, initial = len(report.names), len(report.skipped)
-    with tqdm(
-        total=total, initial=initial, unit="model", disable=None if progress else True
-    ) as bar:
+    total, done = len(report.names), len(report.skipped)
+    next_line = time.monotonic() + _LOG_SECONDS
+    with tqdm(total=total, initial=done, unit="model", disable=None if progress else True) as bar:
         for job, (error, notes, is_fatal) in outcomes:
             if is_fatal:
                 raise DiskError(error)
@@ -187,3 +190,8 @@ def _collect(outcomes: Iterator[tuple[Job, Outcome]], report: BatchReport, progr
                     if error and progress:
                         print(f"facette: failed: {report.failed[job.model]}", file=sys.stderr)
             bar.update()
+            done += 1
+            is_milestone = 10 * done // total > 10 * (done - 1) // total
+            if progress and bar.disable and (is_milestone or time.monotonic() > next_line):
+                print(f"facette: {done:,} of {total:,} models", file=sys.stderr)
+                next_line = time.monotonic() + _LOG_SECONDS

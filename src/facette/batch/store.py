@@ -4,8 +4,8 @@
     .facette/done/N.json     the `Receipt` of the Nth of those
     .facette/stage/          files on their way in
 
-A model's files are made in the stage and then renamed into place. Its receipt goes first and
-comes back last, so a receipt that is there tells the truth, whenever the run was killed.
+A model's files are made in the stage and then renamed into place. Meanwhile its receipt only
+claims their names, so a receipt tells the truth whenever the run is killed.
 """
 
 import errno
@@ -20,7 +20,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from facette.batch.inputs import Input, with_names
+from facette.batch.inputs import Entry, Input, with_names
 from facette.errors import Error, FileError
 from facette.formats.resources import Resources, Unavailable
 
@@ -55,6 +55,7 @@ class Receipt(NamedTuple):
     """Sizes, by path below the output folder."""
     summary: Any
     warnings: list[str]
+    is_whole: bool = True
 
 
 def stamp(path: Path) -> list[int]:
@@ -95,7 +96,8 @@ def is_current(job: Job, receipt: Receipt) -> bool:
     """Whether the files are all there, and would come out the same."""
     try:
         return (
-            receipt.settings == job.settings
+            receipt.is_whole
+            and receipt.settings == job.settings
             and all((job.folder / name).stat().st_size == n for name, n in receipt.files.items())
             and resolved(job, receipt.references) == list(map(tuple, receipt.references))
             and all(
@@ -123,14 +125,22 @@ def staged_files(staged: Path) -> dict[str, int]:
 def deliver(job: Job, staged: Path, receipt: Receipt) -> None:
     """Put a model's staged files in the place of its earlier ones."""
     earlier, path = read_receipt(job.folder, job.number), _receipt_path(job.folder, job.number)
-    write_json(new := staged / ".receipt", receipt._asdict())
+    own = earlier.files if earlier else {}
+    for target in (job.folder / name for name in receipt.files.keys() - own.keys()):
+        if str(target) in receipt.sources or (
+            target.parent == job.model.parent and target.exists()
+        ):
+            raise Error(f"its result would replace {target}; write to a folder of its own")
+    claim = receipt._replace(files=own | receipt.files, is_whole=False)
+    write_json(staged / ".claim", claim._asdict())
+    write_json(staged / ".receipt", receipt._asdict())
     _make_folders(job.folder, receipt.files)  # the last step that needs room
-    path.unlink(missing_ok=True)
-    for name in (earlier.files.keys() if earlier else set()) - receipt.files.keys():
+    (staged / ".claim").replace(path)
+    for name in own.keys() - receipt.files.keys():
         if not Path(name).is_absolute() and ".." not in Path(name).parts:
             (job.folder / name).unlink(missing_ok=True)
     move_in(staged, job.folder, receipt.files)
-    new.replace(path)
+    (staged / ".receipt").replace(path)
 
 
 def move_in(staged: Path, folder: Path, names: Iterable[str]) -> None:
@@ -198,21 +208,21 @@ def _lock(descriptor: int, folder: Path) -> None:
             raise Error(f"{folder}: another batch is writing here; wait for it to end") from None
 
 
-def register(folder: Path, stage: Path, layout: str, inputs: list[Input]) -> dict[str, str]:
-    """The names of all the folder's models by path, these among them. A name is never reused."""
+def register(folder: Path, stage: Path, layout: str, inputs: list[Input]) -> list[Entry]:
+    """All the folder's models, these among them. A name is never reused."""
     path = folder / ".facette" / "names.json"
     try:
         books = json.loads(path.read_bytes())
-        held, named = books["layout"], dict(books["names"])
+        held, rows = books["layout"], [Entry(*row) for row in books["models"]]
     except FileNotFoundError:
-        held, named = layout, {}
+        held, rows = layout, []
     except (OSError, ValueError, TypeError, KeyError) as error:
         raise FileError(f"{path}: this is damaged; remove {path.parent} to start anew") from error
     if held != layout:
         raise Error(f"{folder} holds the layout {held!r}; write {layout!r} to another folder")
-    names = with_names(inputs, named)
-    if names != named:
+    entries = with_names(inputs, rows, folder)
+    if entries != rows:
         with staging(stage, folder) as staged:
-            write_json(staged / path.name, {"layout": layout, "names": names})
+            write_json(staged / path.name, {"layout": layout, "models": entries})
             (staged / path.name).replace(path)
-    return names
+    return entries

@@ -1,4 +1,4 @@
-"""Render many models to thumbnails or to datasets. Run it again to resume or to bring up to date."""
+"""Render many models to thumbnails or datasets. Run it again to resume or to bring up to date."""
 
 import argparse
 
@@ -9,7 +9,7 @@ _SETTINGS = (
     *("layout", "size", "background", "samples", "environment", "time", "root", "format"),
     *("quality", "view", "azimuth", "elevation", "orthographic", "up", "fov", "margin", "views"),
     *("cameras", "seed", "outputs", "millimetres", "workers", "threads", "scheduler", "timeout"),
-    "force",
+    *("force", "animation", "lines", "shadows", "ground", "ambient_occlusion"),
 )
 
 
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "models",
         nargs="+",
         metavar="MODEL_OR_FOLDER",
-        help="a model, a folder to search for models, or a .txt file with one of those on each line",
+        help="a model, a folder to search for models, or a .txt file with one of those a line",
     )
     parser.add_argument("-o", "--output", required=True, metavar="FOLDER", help="where to write")
 
@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--samples {1,4}", int, "per pixel (default: 4)", choices=(1, 4))
     add("--environment PICTURE", str, "light from a panorama, or `studio`")
     add("--time SECONDS", float, "the moment of an animated model")
+    add("--animation NAME", options.index_or_name, "by name or index, for models that have any")
     add("--up AXIS", options.direction, "such as z or -y (default: each format's)")
     add("--elevation DEGREES", _range, "above the horizon; for many views also LOW,HIGH")
     add("--fov DEGREES", float, "the vertical field of view (default: 30)")
@@ -42,6 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--view NAME", str, "as for `facette render`")
     add("--azimuth DEGREES", float, "to the right of the front")
     add("--orthographic", None, "no perspective")
+    add("--lines", None, "an outline")
+    add("--shadows", None, "from the key light")
+    add("--ground", None, "catch shadows on an invisible floor")
+    add("--ambient-occlusion", None, "darken corners and hollows")
 
     add = options.group(parser, "many views: nerf, bop and npz")
     add("--views N", int, "of each model (default: 24)")

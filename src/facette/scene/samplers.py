@@ -104,7 +104,8 @@ def _cameras(
     if distance is None:
         distance = _fitting_distance(_radius(scene, target), lens, margin)
     ranges = [_range(distance, "distance", checks.positive), _range(roll, "roll", checks.real)]
-    distances, rolls = random.uniform(*np.transpose(ranges), (len(azimuths), 2)).T
+    low, high = np.transpose(ranges)
+    distances, rolls = random.uniform(low, high, (len(azimuths), 2)).T
 
     level = np.cos(elevations)
     back = np.stack([np.sin(azimuths) * level, np.sin(elevations), np.cos(azimuths) * level], -1)
