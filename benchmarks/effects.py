@@ -4,6 +4,7 @@
 
 Each is timed against facette's plain frame, and against the same picture from PyVista on llvmpipe.
 facette always takes 4 samples in a pixel; PyVista takes 4 where it can, and 1 with depth peeling.
+It misplaces shadows in a wide window, so for those it draws only the square that holds the bunny.
 The camera moves between frames, and pixels are read into NumPy. A time counts only if the
 silhouettes agree, and if the effect changes both pictures alike.
 """
@@ -68,7 +69,8 @@ def with_pyvista(case: str) -> Frame:
     bunny = model("bunny")
     data = pyvista.PolyData.from_regular_faces(bunny.position, bunny.faces)
     data.point_data.active_normals = bunny.normal
-    plotter = pyvista.Plotter(off_screen=True, window_size=list(SIZE), lighting="none")
+    window = [SIZE[1]] * 2 if case == "shadows" else list(SIZE)
+    plotter = pyvista.Plotter(off_screen=True, window_size=window, lighting="none")
     plotter.add_light(pyvista.Light(position=np.multiply(TO_LIGHT, 2), light_type="scene light"))
     plotter.enable_anti_aliasing("msaa", multi_samples=4)
 
@@ -94,6 +96,7 @@ def with_pyvista(case: str) -> Frame:
         plotter.enable_shadows()
     if case == "transparency":
         actor.prop.opacity = OPACITY
+        plotter.disable_anti_aliasing()  # or it draws nothing
         plotter.enable_depth_peeling(number_of_peels=0, occlusion_ratio=0)  # until none is left
     plotter.show(auto_close=False)
 
@@ -118,7 +121,9 @@ def _start(build: Callable[[str], Frame], case: str) -> np.ndarray:
     global _frame
     os.environ["LIBGL_ALWAYS_SOFTWARE"] = "1"
     _frame = build(case)
-    return _frame(0)
+    picture = _frame(0)
+    side = (SIZE[0] - picture.shape[1]) // 2
+    return np.pad(picture, ((0, 0), (side, side), (0, 0)))
 
 
 def _best_time(seconds: float) -> float:

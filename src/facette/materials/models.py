@@ -64,6 +64,7 @@ def _mirror_uniforms(material: Mirror) -> dict[str, Any]:
 def _water_uniforms(material: Water) -> dict[str, Any]:
     return _lit_uniforms(material) | {
         "reflectance": material.reflectance,
+        "opacity": material.opacity * material.color.alpha,
         "ripple": material.ripple,
         "wavelength": material.wavelength or 0.0,
         "frequency": 1 / material.period,

@@ -54,10 +54,15 @@ def water(point: Point, material: Any, lights: Lights) -> Vec4:
 
     # The reflection is a layer over the water's own colour, as opaque as Fresnel says.
     share = brdf.schlick_fresnel(material.reflectance, clamp(dot(normal, point.to_eye), 0, 1))
-    seen = _reflected(point, normal, 2 * wavelength, lights) + lights.direct(normal, glint)
+    # Real water is blue from the sky. A page is white, so the reflection takes on a little colour.
+    hue = (base.rgb + 1e-3) / (max_(max_(base.r, base.g), base.b) + 1e-3)
+    seen = _reflected(point, normal, 2 * wavelength, lights) * mix(hue, 1, 0.3 + 0.7 * share)
+    seen += lights.direct(normal, glint)
     body = matt_light(base.rgb, normal, lights) + emission(point, material)
-    alpha = mix(base.a, 1, share)
-    return vec4(mix(body * base.a, seen, share) / max_(alpha, 1e-6), alpha)
+    alpha = mix(material.opacity, 1, share)
+    # The alpha of a texture or of the mesh's colours fades the reflection as well.
+    presence = where(material.opacity > 0, base.a / material.opacity, 1)
+    return vec4(mix(body * material.opacity, seen, share) / max_(alpha, 1e-6), alpha * presence)
 
 
 def _slope(point: Point, wavelength: Any, cycles: Any) -> Vec3:

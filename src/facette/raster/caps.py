@@ -71,6 +71,7 @@ class Section:
         self._hatching = plane.cap if isinstance(plane.cap, Hatching) else None
         self._fill = self._hatching.fill if self._hatching else plane.cap
         self.sources: list[Editable | None] = [self._hatching]
+        self._parts: dict[tuple[Mesh | None, Needs], Part] = {}
 
         origin, diagonal = origin_and_diagonal(solids)
         coarse, fine = split(origin)
@@ -129,14 +130,16 @@ class Section:
 
     def _part(self, mesh: Mesh, needs: Needs) -> Part:
         """The cap's look, as a part of a square."""
-        if isinstance(self._fill, Material):
-            square, material = _square(), self._fill
-        else:
-            material, tint = cap_look(mesh, material_of(mesh))
-            square = _square().replace(color=Color.from_linear(tint))
-        part = Part(square, material, None, needs, skinned=False)
-        self.sources += part.sources
-        return part
+        key = None if isinstance(self._fill, Material) else mesh, needs
+        if key not in self._parts:
+            if isinstance(self._fill, Material):
+                square, material = _square(), self._fill
+            else:
+                material, tint = cap_look(mesh, material_of(mesh))
+                square = _square().replace(color=Color.from_linear(tint))
+            self._parts[key] = Part(square, material, None, needs, skinned=False)
+            self.sources += self._parts[key].sources
+        return self._parts[key]
 
     def _draw(
         self, group: _Group, part: Part, counts: str, state: gl.State, role: str, reflected: bool

@@ -1,8 +1,6 @@
 """The planes in which a scene's mirrors and water lie. Each gets a pass that looks into it."""
 
 from collections.abc import Sequence
-from functools import cache
-from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +10,15 @@ from facette.errors import Error
 from facette.geometry.transforms import normalized, transform_points
 from facette.materials.precision import split
 from facette.raster.batches import Batch
-from facette.raster.passes import Draw, Rendered, Target
+from facette.raster.passes import Draw, Pass, Rendered, Target
 from facette.scene.layout import Objects
 
 MAX_MIRROR_PLANES = 16
 
 # Of a mirror's size: how far it may be from flat, or from another with which it shares a pass.
 _FLATNESS = 1e-3
+_TARGETS = {"color": Target(gl.Output("rgba8"), None)}
+_BACKDROP = Pass("backdrop", _TARGETS, [], size=(1, 1))
 
 
 class Sheet(NamedTuple):
@@ -49,7 +49,7 @@ class MirrorPlane:
         uniforms: for every draw that is seen in this plane.
     """
 
-    targets = MappingProxyType({"color": Target(gl.Output("rgba8"), None)})
+    targets = _TARGETS
 
     def __init__(self, name: str, sheet: Sheet) -> None:
         self.name, self.sheet, self.ids = name, sheet, set[int]()
@@ -60,7 +60,11 @@ class MirrorPlane:
 
 
 class Mirrors:
-    """The mirrors among some batches."""
+    """The mirrors among some batches.
+
+    Attributes:
+        first_passes: to come before those of the planes.
+    """
 
     def __init__(self, batches: Sequence[Batch], objects: Objects) -> None:
         self.planes: list[MirrorPlane] = []
@@ -78,6 +82,7 @@ class Mirrors:
             plane = self._plane_for(sheet, points)
             plane.ids.add(index)
             self._by_object[index] = plane, sheet.uniforms()
+        self.first_passes = [_BACKDROP] if len(self.planes) > 1 else []
 
     def _plane_for(self, sheet: Sheet, points: np.ndarray) -> MirrorPlane:
         for plane in self.planes:
@@ -89,9 +94,9 @@ class Mirrors:
         return self.planes[-1]
 
     def reflecting(self, draw: Draw, batch: Batch, reflected: bool) -> Draw:
-        """A mirror's draw. Seen in another mirror it reflects no objects, so the regress ends."""
+        """A mirror's draw. Seen in another mirror it shows the background, so the regress ends."""
         plane, sheet = self._by_object[batch.ids[0]]
-        reflection = _nothing() if reflected else Rendered(plane.name, "color", "linear")
+        reflection = Rendered(_BACKDROP.name if reflected else plane.name, "color", "linear")
         return draw._replace(uniforms={**draw.uniforms, "sheet": sheet, "reflection": reflection})
 
 
@@ -105,8 +110,3 @@ def _sheet_of(points: np.ndarray) -> Sheet:
     along = normalized(np.cross(normal, np.eye(3)[np.abs(normal).round(6).argmin()]))
     axes = np.array([along, np.cross(normal, along), normal])
     return Sheet(middle, axes, float(np.linalg.norm(np.ptp(points, axis=0))) or 1.0)
-
-
-@cache
-def _nothing() -> gl.Texture:
-    return gl.Texture(np.zeros((1, 1, 4), np.uint8), "linear", "clamp")

@@ -74,6 +74,7 @@ class PreparedScene:
             from facette.raster import mirrors
 
             self._mirrors = mirrors.Mirrors(self.batches, self.objects)
+            self.passes += self._mirrors.first_passes
         if "color" in outputs and (shadows or occlusion):
             self._scenery = add_scenery(self, scene)
         self.add_picture("frame", outputs)
@@ -103,6 +104,12 @@ class PreparedScene:
             counting = section.add_to(layers, needs, set(targets) != {"color"}, mirror)
             present = {work.name for work in self.passes}
             self.passes += [work for work in counting if work.name not in present]
+        if (
+            len(self._sections) == 1
+            and set(targets) == {"color"}
+            and not any(layers[name] for name in _LAYERS[_LAYERS.index("cap colors") + 1 :])
+        ):
+            layers["cap depths"] = []  # nothing would be tested against them
         if layers["blend"]:
             layers["lines"] = list(map(among_translucent, layers["lines"]))
 

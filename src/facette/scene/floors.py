@@ -6,6 +6,7 @@ import numpy as np
 
 from facette.scene import checks
 from facette.scene.camera import upright_axes
+from facette.scene.effects import Linework
 from facette.scene.material import Mirror, Water
 from facette.scene.mesh import Mesh
 from facette.scene.scene import Scene
@@ -38,5 +39,6 @@ def reflecting_floor(scene: Scene, kind: str = "mirror", up: Any = None) -> Mesh
         material=Water(cull="back")
         if is_water
         else Mirror("#d8dce2", reflectance=0.7, cull="back"),
+        linework=Linework(lines=False),
         name="floor",
     )
