@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from facette.api.export import PAGE_EXTENSIONS
-from facette.api.render import render
+from facette.api.portraits import portrait_of
 from facette.api.subjects import CameraLike, check_framing, scene_of
 from facette.errors import Error
 from facette.images.files import PathLike, check_destination
 from facette.scene import checks
 from facette.scene.animation import Animation
-from facette.scene.camera import Camera
 from facette.scene.color import ColorLike, as_color
+from facette.scene.material import Lit
 from facette.scene.scene import Scene
 from facette.vector.html import document
 from facette.vector.shards import portrait
@@ -25,10 +25,6 @@ from facette.vector.shards.page import shards_page
 
 DEFAULT_COUNT = 200
 MAX_FIGURES = 100
-
-_OUTPUTS = ("color", "depth", "normal")
-_ELEVATION = 10.0
-_SIDES, _GLANCE = 8, (160, 160)  # none of these sides is square on, which looks flat
 
 
 def shards(
@@ -101,41 +97,19 @@ def shatter(
 ) -> Figure:
     """One view of a model as exactly `count` triangles, in two poses between which it sways.
 
-    A model without colours takes those of `scheme`, from 0 to 5. The rest is as in `render`,
-    except that with no camera, view or azimuth it is seen from the side that shows most.
+    An animated model also makes a little of its own movement. One without colours takes those of
+    `scheme`, from 0 to 5. The rest is as in `render`, except that with no camera, view or azimuth
+    it is seen from the side that shows most.
     """
     count, scene = _count(count), scene_of(model)
     scheme = checks.whole_number(0)(scheme, "scheme")
     check_framing(camera, framing)
-    posed = scene.at(time, animation)
-    if camera is None and "view" not in framing:
-        framing = {"elevation": _ELEVATION} | framing
-        if "azimuth" not in framing:
-            framing["azimuth"] = _telling_azimuth(posed, framing)
-    frame = render(posed, camera, portrait.SIZE, outputs=_OUTPUTS, **framing)
-    assert frame.camera is not None
-    shown = np.isfinite(frame.depth)
-    distance = float(np.median(frame.depth[shown])) if shown.any() else 1.0
-    near, far = frame.camera.unproject([(0, 0), (1, 0)], [distance] * 2, portrait.SIZE)
-    heights = (distance - frame.depth.astype(float)) / np.linalg.norm(far - near)
-    normals = frame.normal @ frame.camera.view_from_world[:3, :3].T * (1, -1, 1)
     return portrait.figure_of(
-        portrait.Portrait(frame.color, normals, heights),
+        portrait_of(scene, camera, time, animation, framing),
         count,
         _name(model, scene) if name is None else name,
-        None if _has_colors(scene) else scheme,
+        scheme if _is_plain(scene) else None,
     )
-
-
-def _telling_azimuth(scene: Scene, framing: dict[str, Any]) -> float:
-    """The side from which most outline and colour changes show, with a liking for the front."""
-    cameras = Camera.turntable(scene, _SIDES, _GLANCE, azimuth=180 / _SIDES, **framing)
-    azimuths = (180 - 360 * np.arange(_SIDES)) / _SIDES
-    interest = [
-        portrait.detail(render(scene, camera, _GLANCE, outputs=_OUTPUTS).color)
-        for camera in cameras
-    ]
-    return float(azimuths[np.argmax(interest * (1 + 0.06 * np.cos(np.radians(azimuths))))])
 
 
 def _count(count: Any) -> int:
@@ -155,9 +129,16 @@ def _name(model: Any, scene: Scene) -> str:
     return caption(Path(model).stem)
 
 
-def _has_colors(scene: Scene) -> bool:
-    return any(
-        setting is not None
-        for mesh in scene.objects.meshes
-        for setting in (mesh.material, mesh.color, mesh.face_colors, mesh.vertex_colors)
-    )
+def _is_plain(scene: Scene) -> bool:
+    """Whether the user or the file gave it no colours, or only the one grey that exporters do."""
+    colors = set()
+    for mesh in scene.objects.ids_by_mesh():
+        material = mesh.material
+        paints = mesh.face_colors, mesh.vertex_colors, getattr(material, "texture", None)
+        if mesh.color is not None or any(paint is not None for paint in paints):
+            return False
+        if material is not None:
+            if not isinstance(material, Lit) or material.emissive_map is not None:
+                return False
+            colors.add(material.color[:3])
+    return len(colors) <= 1 and all(min(color) > max(0.4, max(color) - 0.03) for color in colors)

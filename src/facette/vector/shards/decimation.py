@@ -7,7 +7,8 @@ import numpy as np
 from facette.vector.shards.libraries import library
 from facette.vector.shards.triangles import areas
 
-_FINEST = 0.9  # pixels; any less would follow the stairs of the mask
+_FINEST = 1.4  # pixels; any less would follow the stairs of the mask
+_ROUGHNESS = 0.05  # in sides of a triangle; a rounder outline would leave too few for the inside
 _RELIEF_CELLS = 96  # across the picture
 
 
@@ -18,7 +19,7 @@ def outline_triangles(mask: np.ndarray, most: int) -> np.ndarray:
     runs = shapely.box(columns[::2], rows[::2], columns[1::2], rows[::2] + 1)
     outline = shapely.union_all(runs)
 
-    tolerance = _FINEST
+    tolerance = max(_FINEST, _ROUGHNESS * np.sqrt(outline.area / most))
     while True:
         # Gaps that are narrower than the tolerance close, and stay closed as it grows.
         closed = outline.buffer(tolerance / 2, join_style="mitre", mitre_limit=2)

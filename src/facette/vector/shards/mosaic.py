@@ -8,12 +8,14 @@ Lawonn and Günther's "Stylized Image Triangulation" (2019).
 import numpy as np
 
 from facette.vector.shards.integrals import Integrals
+from facette.vector.shards.libraries import library
 from facette.vector.shards.triangles import areas, cross, sides
 
 # Costs for each pixel, beside squared distances in Oklab.
-_OFF_SILHOUETTE = 0.06
+_OFF_SILHOUETTE = 0.1
 _SPRAWL = 0.001  # for the squared sides, which keeps shards of a size
 _SLIVER = 0.003  # for the ratio of those to the area, which keeps them plump
+_NOTCH = 0.3  # for the square of how far inside the silhouette a corner of the outline lies
 
 _GROWTH = 0.2  # the share of triangles that one round adds
 _COMPASS = np.array([(0, 0), *((np.cos(a), np.sin(a)) for a in np.arange(8) * np.pi / 4)])
@@ -30,6 +32,7 @@ class Mosaic:
         self.triangles = triangles.reshape(-1, 3)
         self._count, self._usual_area = count, mask.sum() / count
         self._random = np.random.default_rng(0)
+        self._insets = (library("scipy.ndimage").distance_transform_edt(mask) - 1).clip(0)
         linear = (features**2).sum(axis=2) + _OFF_SILHOUETTE * (1 - 2 * mask)
         self._integrals = Integrals(np.dstack([np.ones_like(linear), linear, features]))
 
@@ -50,6 +53,12 @@ class Mosaic:
         sprawl = _SPRAWL * squares * area / self._usual_area
         sliver = _SLIVER * self._usual_area * squares / (4 * np.sqrt(3) * safe_area)
         return np.where(area > 0, error + (sprawl + sliver) / np.sqrt(self._count), np.inf)
+
+    def _inset(self, points: np.ndarray) -> np.ndarray:
+        """How far points (..., 2) lie inside the silhouette."""
+        return (
+            library("scipy.ndimage").map_coordinates(self._insets, points.T[::-1] - 0.5, order=1).T
+        )
 
     def _ends(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each side's tail and head, and the corner that faces it."""
@@ -130,6 +139,8 @@ class Mosaic:
             tried[:, :, 0] += steps
             totals = np.zeros((len(ranks), len(steps)))
             np.add.at(totals, tails[around], self._costs(tried))
+            rim = np.intersect1d(movers, outline)
+            totals[rim] += _NOTCH * self._inset(self.points[rim, None] + steps) ** 2
             before = self.points.copy()
             self.points[movers] += steps[totals[movers].argmin(axis=1)]
             self._undo_crossings(outline, before)

@@ -82,7 +82,9 @@ def _backgrounds(figures: Sequence[Figure]) -> list[np.ndarray]:
     for number, figure in enumerate(figures):
         if number not in chosen:
             sizes = np.abs(areas(figure.poses[0]))
-            chosen[number] = palettes.background_for(figure.colors[0], sizes, [*chosen.values()])
+            beside = [chosen[other] for other in (number - 1, number + 1) if other in chosen]
+            taken = [*chosen.values()]
+            chosen[number] = palettes.background_for(figure.colors[0], sizes, taken, beside)
     return [chosen[number] for number in range(len(figures))]
 
 

@@ -52,8 +52,10 @@ def along(shades: tuple[str, ...], tones: np.ndarray) -> np.ndarray:
     return np.stack([np.interp(tones, places, channel) for channel in stops.T], axis=-1)
 
 
-def background_for(colors: np.ndarray, areas: np.ndarray, taken: list[np.ndarray]) -> np.ndarray:
-    """The background that hides the least of a figure, and is unlike those already taken."""
+def background_for(
+    colors: np.ndarray, areas: np.ndarray, taken: list[np.ndarray], beside: list[np.ndarray]
+) -> np.ndarray:
+    """The background that hides least of a figure and is unlike others, above all those beside."""
     choices = np.rint(255 * as_colors(_BACKGROUNDS, "backgrounds")).astype(np.uint8)
 
     def likeness(others: np.ndarray, reach: float) -> np.ndarray:
@@ -62,5 +64,7 @@ def background_for(colors: np.ndarray, areas: np.ndarray, taken: list[np.ndarray
 
     faults = likeness(colors, 0.16) @ areas / areas.sum()
     if taken:
-        faults += 0.3 * likeness(np.array(taken), 0.12).sum(axis=1)
+        faults += 0.3 * likeness(np.array(taken), 0.12).max(axis=1)
+    if beside:
+        faults += 0.3 * likeness(np.array(beside), 0.12).max(axis=1)
     return choices[faults.argmin()]
