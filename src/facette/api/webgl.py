@@ -21,13 +21,14 @@ from facette.scene.effects import flag
 from facette.scene.scene import Scene
 from facette.vector.html import document
 from facette.web import page
-from facette.web.scenes import Settings, clips_of, pack_scene
+from facette.web.scenes import Settings, Start, clips_of, pack_scene
 from facette.web.shaders import pack_shader
 
 MAX_NOTEBOOK_TRIANGLES = 2_000_000
 
 _PAGE = ("title", "fragment")
-_SCENE = ("samples", "background", "time", "animation", "fps", "play", "turntable")
+_SCENE = ("samples", "background", "time", "animation", "fps")
+_SWITCHES = ("play", "turntable", "exact_textures")
 _SHADER = ("time", "mouse", "fps", "play", "uniforms", "textures")
 
 
@@ -110,7 +111,7 @@ def _has_desktop() -> bool:
 def _scene_page(
     subject: Any, camera: CameraLike, size: Size | None, options: dict[str, Any]
 ) -> str:
-    _check_names(options, "a scene", (*_PAGE, *_SCENE, *FRAMING, *EFFECT_OPTIONS))
+    _check_names(options, "a scene", (*_PAGE, *_SCENE, *_SWITCHES, *FRAMING, *EFFECT_OPTIONS))
     color, photo = background_of(options.get("background"))
     if photo is not None:
         raise Error("the background of a WebGL page must be a colour, not a photo")
@@ -120,27 +121,29 @@ def _scene_page(
     )
     time, animation = checks.real(options.get("time", 0.0), "time"), options.get("animation")
     fps = checks.optional(series.frame_rate)(options.get("fps"), "fps")
-    play, turntable = (flag(options.get(name, False), name) for name in ("play", "turntable"))
+    switches = {name: flag(options.get(name, False), name) for name in _SWITCHES}
 
     scene = with_effects(scene_of(subject), options)
     clips, posed = clips_of(scene, animation, fps, time), scene.at(time, animation)
     lens = {name: options[name] for name in FRAMING if name in options}
     up = scene.up if lens.get("up") is None else checks.direction(lens["up"], "up")
-    middle = np.zeros(3) if (bounds := posed.bounds) is None else bounds.mean(axis=0)
+    pivot = np.zeros(3) if (bounds := posed.bounds) is None else bounds.mean(axis=0)
     if camera is None:
         poses = series.framed_poses(scene, clips[0].times, animation)
-        chosen = framing.turntable(poses, 1, size, **lens)[0] if turntable else None
-        camera, pivot = chosen or framing.fit(poses, size, **lens), middle
+        turns = switches["turntable"]
+        camera = (
+            framing.turntable(poses, 1, size, **lens)[0]
+            if turns
+            else framing.fit(poses, size, **lens)
+        )
     else:
         camera = camera_of(posed, camera, size, lens)
-        pivot, up = _pivot(camera, middle), _upright(camera, up)
+        pivot, up = _pivot(camera, pivot), _upright(camera, up)
     if camera.distortion is not None:
         raise Error("a WebGL page cannot show a camera's distortion")
 
-    settings = Settings(
-        camera, size, fills_window, pivot, up, samples, color, time, play, turntable
-    )
-    pack = pack_scene(scene, clips, settings)
+    start = Start(camera, size, fills_window, pivot, up)
+    pack = pack_scene(scene, clips, start, Settings(samples, color, time, **switches))
     return _markup("scene.js", pack, None if fills_window else size, options)
 
 

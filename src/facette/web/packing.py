@@ -1,6 +1,6 @@
 """Steps and their arrays as one compressed string, which `assets/unpack.js` reads.
 
-    deflate( length of the JSON, 4 bytes | JSON | the bytes of each array in turn )
+    deflate( length of the JSON, 4 bytes | JSON | the bytes of each array or JPEG in turn )
 
 The JSON is a list of things. Each is stored once, and a later one refers to it as {"@": its index}.
 So the poses of an animation cost only what differs between them.
@@ -20,9 +20,11 @@ import numpy as np
 from facette.errors import Error
 from facette.raster.replay.steps import Image, Path, Place
 from facette.vector.html.document import MAX_BYTES
+from facette.web.photos import as_jpeg, may_be_photo
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 
+_SAMPLED_ROWS = 16  # One in so many tells how well a texture deflates.
 _spelled = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
@@ -30,10 +32,11 @@ class Pack:
     """
     Args:
         live: for the path of a uniform, the name by which the script supplies it, or else None.
+        exact_textures: whether to keep photographic textures from becoming JPEG.
     """
 
-    def __init__(self, live: Callable[[Path], str | None]) -> None:
-        self._live = live
+    def __init__(self, live: Callable[[Path], str | None], exact_textures: bool = True) -> None:
+        self._live, self._exact_textures = live, exact_textures
         self._things: list[str] = []
         self._arrays: list[bytes] = []
         self._size = 0
@@ -85,8 +88,25 @@ class Pack:
             self.live_names.add(fields["live"])
         elif isinstance(value, Image):
             fields["level_count"] = len(value.levels)
-            fields["levels"] = value.levels[: 1 if value.can_generate else None]
+            fields["levels"] = (
+                self._photo(value) or value.levels[: 1 if value.can_generate else None]
+            )
         return {"kind": type(value).__name__, **fields}
+
+    def _photo(self, image: Image) -> list[dict[str, Any]] | None:
+        if self._exact_textures or not may_be_photo(image):
+            return None
+        some_rows = np.ascontiguousarray(image.levels[0][:, ::_SAMPLED_ROWS])
+        jpeg = as_jpeg(image, _SAMPLED_ROWS * len(zlib.compress(_planes(some_rows), 1)))
+        if jpeg is None:
+            return None
+        if jpeg not in self._by_content:
+            self._grow(image.levels[0].nbytes)
+            self._arrays.append(jpeg)
+            self._new(
+                jpeg, _spelled({"kind": "jpeg", "shape": image.levels[0].shape, "bytes": len(jpeg)})
+            )
+        return [self._by_content[jpeg]]
 
     def _array(self, array: np.ndarray) -> dict[str, int]:
         array = np.ascontiguousarray(array)

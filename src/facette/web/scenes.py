@@ -6,7 +6,6 @@ can do, so the steps are recorded for each of its poses.
 
 import math
 import warnings
-from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -35,18 +34,23 @@ _FPS, _JERKY_FPS = 30.0, 10.0
 AnimationLike = int | str | Animation | None
 
 
-@dataclass
-class Settings:
+class Start(NamedTuple):
+    """The view with which the page opens, and the point and axis around which it orbits."""
+
     camera: Camera
     size: Size
     fills_window: bool
     pivot: np.ndarray
     up: np.ndarray
+
+
+class Settings(NamedTuple):
     samples: int
     background: Color | None
     time: float
     play: bool
     turntable: bool
+    exact_textures: bool
 
 
 class Clip(NamedTuple):
@@ -89,15 +93,15 @@ def clips_of(scene: Scene, animation: AnimationLike, fps: float | None, start: f
     return clips
 
 
-def pack_scene(scene: Scene, clips: list[Clip], settings: Settings) -> str:
-    pack, boxes = Pack(_live_name), []
+def pack_scene(scene: Scene, clips: list[Clip], start: Start, settings: Settings) -> str:
+    pack, boxes = Pack(_live_name, settings.exact_textures), []
 
     def pose(time: float, animation: AnimationLike) -> Any:
         prepared = prepare(scene.at(time, animation), _OUTPUTS)
         boxes.append(prepared.box)
-        uniforms, mirrored = look(prepared, settings.camera, settings.size)
+        uniforms, mirrored = look(prepared, start.camera, start.size)
         frame = uniforms, settings.samples, settings.background, mirrored
-        solid = record(prepared.passes, *frame)
+        solid = record(prepared.passes, *frame, always_jitter=True)
         wireframe = record(wireframe_passes(prepared, scene, settings.background), *frame)
         return pack.add({"solid": solid, "wireframe": wireframe})
 
@@ -116,11 +120,11 @@ def pack_scene(scene: Scene, clips: list[Clip], settings: Settings) -> str:
     return pack.text(
         {
             "clips": recorded,
-            "camera": _camera(settings),
+            "camera": _camera(start),
             "box": box.tolist(),
             "planes": _planes(prepared),
             "names": _names(prepared),
-            "size": None if settings.fills_window else settings.size,
+            "size": None if start.fills_window else start.size,
             "timed": "time" in pack.live_names,
             **{name: getattr(settings, name) for name in ("time", "play", "turntable")},
         }
@@ -133,16 +137,16 @@ def _live_name(path: Path) -> str | None:
     return None
 
 
-def _camera(settings: Settings) -> dict[str, Any]:
-    camera, (width, height) = settings.camera, settings.size
+def _camera(start: Start) -> dict[str, Any]:
+    camera, (width, height) = start.camera, start.size
     axes = camera.view_from_world[:3, :3]
     is_rigid = np.allclose(axes @ axes.T, np.eye(3), atol=1e-6) and np.linalg.det(axes) > 0
     return {
         "axes": axes.tolist(),
         "eye": camera.eye.tolist(),
-        "pivot": settings.pivot.tolist(),
-        "up": settings.up.tolist(),
-        "lens": camera.clip_from_view(settings.size, near=0.0, far=1.0)[:2, :3].tolist(),
+        "pivot": start.pivot.tolist(),
+        "up": start.up.tolist(),
+        "lens": camera.clip_from_view(start.size, near=0.0, far=1.0)[:2, :3].tolist(),
         "aspect": width / height,
         "orthographic": camera.orthographic,
         "calibrated": camera.K is not None,

@@ -54,8 +54,12 @@ def record(
     samples: int = 1,
     background: Color | None = None,
     mirrored: bool = False,
+    always_jitter: bool = False,
 ) -> Recording:
-    """The counterpart of `device.run`."""
+    """The counterpart of `device.run`.
+
+    `always_jitter` is for hosts whose samples may lie elsewhere in the pixel than the CPU's.
+    """
     drawn: dict[str, dict[str, Surface]] = {}
     plans = []
     for each in work:
@@ -69,7 +73,8 @@ def record(
             )
             for draw in each.draws
         ]
-        plan = _Plan(each, draws, samples if each.multisampled else 1, premultiplied(background))
+        count = samples if each.multisampled else 1
+        plan = _Plan(each, draws, count, premultiplied(background), always_jitter)
         plans.append(plan)
         drawn[each.name] = plan.results
     *earlier, frame = plans
@@ -114,9 +119,15 @@ class _Plan:
     """The surfaces and steps of one pass. Surfaces without its name in theirs are scratch space."""
 
     def __init__(
-        self, work: Pass, draws: list[Bound], samples: int, background: tuple[float, ...]
+        self,
+        work: Pass,
+        draws: list[Bound],
+        samples: int,
+        background: tuple[float, ...],
+        always_jitter: bool,
     ) -> None:
         self._work, self._draws, self._background = work, draws, background
+        self._always_jitter = always_jitter
         outputs = {name: target.output for name, target in work.targets.items()}
         self._data = [n for n, o in outputs.items() if o.centre or FORMATS[o.format].is_integer]
         self._colors = [name for name in outputs if name not in self._data]
@@ -146,30 +157,46 @@ class _Plan:
         sums = [
             scratch[index] if is_straight[index] else each for index, each in enumerate(results)
         ]
+        can_multisample = all(each.format.dtype == "uint8" for each in results) and not any(
+            draw.state.sort or draw.is_clipped for draw in self._draws
+        )
         if self._samples == 1:
             yield from self._drawing(Target(tuple(sums), self._depth), jittered=False)
-        elif any(each.format.dtype != "uint8" for each in results) or any(
-            draw.state.sort or draw.is_clipped for draw in self._draws
-        ):
-            sums = [_for_sums(each) for each in scratch]
-            yield from self._averaging(scratch, sums)
+        elif can_multisample and not self._always_jitter:
+            steps = self._drawing(Target(tuple(scratch), self._depth), jittered=False)
+            yield from self._multisampled(list(steps), sums)
         else:
-            *colors, depth = (s._replace(samples=self._samples) for s in (*scratch, self._depth))
-            yield from self._drawing(Target(tuple(colors), depth), jittered=False)
-            yield from map(Copy, colors, sums)
+            sums = [_for_sums(each) for each in scratch]
+            yield from self._averaging(scratch, sums, can_multisample)
         for source, result, straight in zip(sums, results, is_straight, strict=True):
             if source != result:
                 yield Begin(Target((result,)))
                 yield quads.straightened(source) if straight else quads.copied(source)
 
-    def _averaging(self, colors: list[Surface], sums: list[Surface]) -> Iterator[Step]:
+    def _multisampled(self, steps: list[Step], averages: list[Surface]) -> list[Step]:
+        """The steps of `_drawing`, into surfaces with samples."""
+        begin, *draws = steps
+        assert isinstance(begin, Begin)
+        *colors, depth = (
+            s._replace(samples=self._samples) for s in (*begin.target.colors, self._depth)
+        )
+        return [
+            begin._replace(target=Target(tuple(colors), depth)),
+            *draws,
+            *map(Copy, colors, averages),
+        ]
+
+    def _averaging(
+        self, colors: list[Surface], sums: list[Surface], can_multisample: bool
+    ) -> Iterator[Step]:
         steps = list(self._drawing(Target(tuple(colors), self._depth), jittered=True))
         adding: list[Step] = []
         for color, total in zip(colors, sums, strict=True):
             yield Begin(Target((total,)), ((0.0,) * 4,))
             adding += [Begin(Target((total,))), quads.added(color, 1 / self._samples)]
         offsets = [(-x / _SUBPIXELS, -y / _SUBPIXELS) for x, y in SAMPLE_OFFSETS[self._samples]]
-        yield Jittered(tuple(offsets), steps, adding)
+        quicker = self._multisampled(steps, colors) if can_multisample else []
+        yield Jittered(tuple(offsets), steps, adding, quicker)
 
     def _drawing(self, target: Target, jittered: bool) -> Iterator[Step]:
         yield Begin(target, self._clears(self._colors), 0.0)

@@ -120,6 +120,8 @@ class Jittered(NamedTuple):
     steps: Sequence["Step"]
     sums: Sequence["Step"]
     """These follow each time, and add its share to the average."""
+    multisampled: Sequence["Step"] = ()
+    """If there are any, one run of these gives nearly the average, by the host's own samples."""
 
 
 class Peeled(NamedTuple):

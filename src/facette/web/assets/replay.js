@@ -9,9 +9,12 @@ const UNMASKED = [
 const CLEARS = { int32: "clearBufferiv", uint32: "clearBufferuiv" };
 const MAX_LAYERS = 256;
 
+// How much of the anti-aliasing a frame may give up: none, the exact places of the samples, or all.
+export const Haste = { NONE: 0, SOME: 1, GREAT: 2 };
+
 export class Replayer {
   #live;
-  #isDraft;
+  #haste;
   #size;
   #shift = [0, 0];
   #state;
@@ -38,11 +41,11 @@ export class Replayer {
     this.objects = new Objects(gl);
   }
 
-  // Draws a recording on the canvas, with `live` uniforms by name. A draft has one sample in place
-  // of those that are jittered.
-  show({ steps, outputs }, live, isDraft) {
+  // Draws a recording on the canvas, with `live` uniforms by name. `isDraft` then tells whether
+  // haste has made a difference.
+  show({ steps, outputs }, live, haste) {
     const { gl, objects } = this;
-    [this.#live, this.#isDraft] = [live, isDraft];
+    [this.#live, this.#haste, this.isDraft] = [live, haste, false];
     objects.resize([gl.drawingBufferWidth, gl.drawingBufferHeight]);
     const before = objects.count;
     this.#run(steps);
@@ -108,11 +111,13 @@ export class Replayer {
     }
   }
 
-  #jitter({ offsets, steps, sums }) {
-    for (const [index, offset] of offsets.entries()) {
+  #jitter({ offsets, steps, sums, multisampled }) {
+    const isHasty = this.#haste >= (multisampled.length ? Haste.SOME : Haste.GREAT);
+    this.isDraft ||= isHasty;
+    if (isHasty) this.#run(multisampled.length ? multisampled : steps);
+    for (const offset of offsets) {
       this.#shift = offset;
-      if (index === 0 || !this.#isDraft) this.#run(steps);
-      this.#run(sums);
+      this.#run(isHasty ? sums : [...steps, ...sums]);
     }
     this.#shift = [0, 0];
   }

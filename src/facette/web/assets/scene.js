@@ -3,6 +3,7 @@
 import { Camera } from "./camera.js";
 import { Clock } from "./clock.js";
 import { steer } from "./gestures.js";
+import { Haste } from "./replay.js";
 import { asOptions, asPython } from "./spelling.js";
 import { element, report, start } from "./stage.js";
 import { dot, rounded } from "./vectors.js";
@@ -16,8 +17,7 @@ class Viewer {
     this.clock = new Clock(stage, { time: data.time, play: data.play || data.turntable });
     this.offerPlayback();
     stage.advance = (seconds) => this.advance(seconds);
-    stage.draw = (isDraft) =>
-      this.show(element("wireframe").checked ? "wireframe" : "solid", isDraft);
+    stage.draw = (haste) => this.show(element("wireframe").checked ? "wireframe" : "solid", haste);
   }
 
   offerPlayback() {
@@ -48,7 +48,7 @@ class Viewer {
     return time > 0 && time < times.at(-1) ? times[this.poseIndex] : time;
   }
 
-  show(style, isDraft) {
+  show(style, haste) {
     const { stage, camera, time } = this;
     const equations = this.data.planes.map(({ normal, offset }) => [
       ...normal,
@@ -56,7 +56,7 @@ class Viewer {
     ]);
     const view = camera.uniforms(stage.size, stage.replayer.hasFloatDepth);
     const recording = this.clip.poses[this.poseIndex][style];
-    stage.replayer.show(recording, { ...view, time, "planes.equations": equations }, isDraft);
+    stage.replayer.show(recording, { ...view, time, "planes.equations": equations }, haste);
     return recording;
   }
 
@@ -67,7 +67,7 @@ class Viewer {
     const pixel = place.map((x, i) =>
       Math.min(Math.floor(((x + 1) / 2) * size[i] - i * 1e-6), size[i] - 1),
     );
-    const found = stage.replayer.read(this.show("solid", true), ...pixel);
+    const found = stage.replayer.read(this.show("solid", Haste.GREAT), ...pixel);
     stage.redraw();
     if (found.object_id < 0) return null;
     const centre = pixel.map((x, i) => (2 * x + 1) / size[i] - 1);

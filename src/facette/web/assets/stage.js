@@ -1,12 +1,11 @@
 // What both kinds of page share: the canvas, when to draw on it, and the line that reports.
 
-import { Replayer } from "./replay.js";
+import { Haste, Replayer } from "./replay.js";
 import { unpack } from "./unpack.js";
 
-// In milliseconds. While frames are slower than the one, and changes closer together than the
-// other, drafts are drawn.
-const SLOW_FRAME = 50;
+// In milliseconds. Frames are drawn in haste until the last change is this long ago.
 const STILL_AFTER = 200;
+const SLOW_FRAME = 40;
 
 export const element = (id) => document.getElementById(id);
 
@@ -25,13 +24,13 @@ export async function start(run) {
 }
 
 class Stage {
-  // The page sets these. `advance(seconds)` says whether anything has moved, and `draw(isDraft)`
+  // The page sets these. `advance(seconds)` says whether anything has moved, and `draw(haste)`
   // shows a recording.
   advance = () => false;
   draw = () => {};
 
+  #givenSize;
   #isStale = false;
-  #isDraft = false;
   #isSlow = false;
   #wasTimed = false;
   #changedAt = 0;
@@ -51,7 +50,8 @@ class Stage {
       const shrunk = `min(${size[0]}px, 100cqw, 100cqh * ${size[0] / size[1]})`;
       Object.assign(canvas.style, { width: shrunk, height: "auto", aspectRatio: size.join("/") });
     }
-    this.#fit(size);
+    this.#givenSize = size;
+    this.#fit();
     new ResizeObserver(() => this.redraw()).observe(canvas);
     // Moving to another screen changes the pixels but not the box.
     addEventListener("resize", () => this.redraw());
@@ -69,7 +69,6 @@ class Stage {
       report("");
       this.redraw();
     });
-    this.givenSize = size;
   }
 
   get size() {
@@ -83,17 +82,9 @@ class Stage {
     this.#wake();
   }
 
-  // Brings the canvas up to date at once.
-  flush(isDraft = false) {
-    this.#fit(this.givenSize);
-    this.#isStale = false;
-    this.#isDraft = isDraft;
-    this.draw(isDraft);
-  }
-
   // A picture of a given size has that many pixels, times those that the screen has to spare.
-  #fit(size) {
-    const { canvas } = this;
+  #fit() {
+    const [canvas, size] = [this.canvas, this.#givenSize];
     const scale = size ? Math.max(1, Math.round(devicePixelRatio)) : devicePixelRatio;
     const sides = size ?? [canvas.clientWidth, canvas.clientHeight];
     const [width, height] = sides.map((side) => Math.max(1, Math.round(side * Math.min(scale, 2))));
@@ -122,15 +113,21 @@ class Stage {
 
   // Returns whether there is more to do.
   #tick(now, seconds) {
+    const { replayer } = this;
     if (this.#wasTimed) this.#isSlow = seconds * 1000 > SLOW_FRAME;
+    this.#wasTimed = false;
     const isPlaying = this.#isInView && this.advance(seconds);
     const isMoving = isPlaying || now - this.#changedAt < STILL_AFTER;
-    const isDue = this.replayer.lackedLayers() || this.#isStale || isPlaying;
-    const made = this.replayer.objects.count;
-    const draws = isDue || (this.#isDraft && !isMoving);
-    if (draws) this.flush(isMoving && this.#isSlow);
+    const isDue = replayer.lackedLayers() || this.#isStale || isPlaying;
+    if (!isDue && (isMoving || !replayer.isDraft)) return replayer.isDraft || replayer.isWaiting;
+
+    const haste = !isMoving ? Haste.NONE : this.#isSlow ? Haste.GREAT : Haste.SOME;
+    const made = replayer.objects.count;
+    this.#isStale = false;
+    this.#fit();
+    this.draw(haste);
     // A frame that compiles or uploads tells nothing about the next.
-    this.#wasTimed = draws && !this.#isDraft && this.replayer.objects.count === made;
-    return draws || this.#isDraft || this.replayer.isWaiting;
+    this.#wasTimed = haste !== Haste.GREAT && replayer.objects.count === made;
+    return true;
   }
 }

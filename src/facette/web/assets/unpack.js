@@ -25,9 +25,15 @@ export async function unpack(text) {
   }
 
   for (const thing of things) {
-    if (linked(thing).kind !== "array") continue;
-    thing.data = fromPlanes(bytes.subarray(next), thing);
-    next += thing.data.byteLength;
+    const { kind } = linked(thing);
+    if (kind === "array") {
+      thing.data = fromPlanes(bytes.subarray(next), thing);
+      next += thing.data.byteLength;
+    } else if (kind === "jpeg") {
+      const file = new Blob([bytes.subarray(next, next + thing.bytes)]);
+      thing.data = await createImageBitmap(file, { colorSpaceConversion: "none" });
+      next += thing.bytes;
+    }
   }
   return things.at(-1);
 }
