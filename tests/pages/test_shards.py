@@ -118,6 +118,28 @@ def test_svg_is_read_as_editors_save_it():
 
 
 @pytest.mark.parametrize(
+    ("body", "colors"),
+    [
+        ('<g opacity=".5"><g style="opacity:50%"><@ fill="red"/></g></g>', [[255, 0, 0, 64]]),
+        ('<g fill="blue" fill-opacity="20%"><@ fill="inherit"/></g>', [[0, 0, 255, 51]]),
+        ('<g color="lime"><@ fill="currentColor"/></g>', [[0, 255, 0, 255]]),
+        ('<mask><@/></mask><symbol><@/></symbol><defs><@/></defs><@ fill="#fff"/>', [[255] * 4]),
+        ('<g visibility="hidden"><@/><@ fill="#fff" visibility="visible"/></g>', [[255] * 4]),
+        ('<path fill="#fff" d="M0 0h9v9zM20 0v9h9z"/>', [[255] * 4] * 2),
+    ],
+)
+def test_svg_shapes_get_the_colours_that_a_viewer_shows(body, colors):
+    figure = fc.Figure.from_svg(svg(body.replace("@", 'polygon points="0 0 9 0 0 9"')))
+    assert figure.colors.tolist() == [colors]
+
+
+def test_inkscape_layers_are_poses():
+    layer = '<g xmlns:i="inkscape" id="layer{0}" i:label="Pose {0}"><path d="M0 0h{0}v1z"/></g>'
+    figure = fc.Figure.from_svg(svg(layer.format(1) + layer.format(2)))
+    assert figure.poses[..., 0].max(axis=(1, 2)).tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
     ("body", "message"),
     [
         ("", "no filled polygon"),
@@ -126,6 +148,9 @@ def test_svg_is_read_as_editors_save_it():
         ('<use href="#a"/>', "cannot hold <use>"),
         ('<rect width="1" height="1" fill="url(#a)"/>', "has a gradient"),
         ('<path d="M0 0h9v9h-9zM1 1v2h2z"/>', "has a hole"),
+        ('<path fill-rule="evenodd" d="M0 0h9v9h-9zM1 1h2v2z"/>', "has a hole"),
+        ('<rect width="1" height="1" fill="blurple"/>', "blurple"),
+        ("<path/>" * 2001, "2,001 shapes"),
         ('<g id="pose1"><rect width="1" height="1"/></g><g id="pose2"/>', "pose 2 has 0 polygons"),
         ('<rect width="1" height="1"/>' * 501, "1,002 triangles"),
     ],

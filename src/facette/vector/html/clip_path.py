@@ -56,8 +56,8 @@ def as_clip_path(drawings: Iterable[Drawing], fps: float, page: WebPage) -> str:
 def _in_turn(frames: list[str], fps: float, is_picked: bool) -> tuple[str, list[str]]:
     """Keyframes, and the frames in divs that each run them one frame later than the last.
 
-    A browser paints each frame once and leaves the rest to its compositor, but only if the
-    animation is of `opacity` alone. So the pointer, which also finds what is transparent, has its own.
+    A browser paints each frame once and leaves the rest to its compositor, but only in an animation
+    of `opacity` alone. So the pointer, which also finds what is transparent, has one of its own.
     """
     count = len(frames)
     switches = {f"facette-{count}": ("opacity", 1, 0)}

@@ -3,24 +3,29 @@
 import io
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 
-from facette.errors import Error, FileError
-from facette.formats.markup import parse_xml
+from facette.errors import Error
+from facette.formats.markup import attribute, parse_xml
 from facette.formats.source import Source, open_source
 from facette.geometry.polygons import Polygons, triangle_faces, triangulate
+from facette.scene import checks
+from facette.scene.color import as_color
 from facette.vector.shards.figure import MAX_POSES, MAX_SHARDS, caption
 from facette.vector.shards.libraries import library
-from facette.vector.shards.triangles import cross
 
-_MAX_BYTES = 16 << 20
+_MAX_BYTES = 8 << 20
+_LIMITS = f"the limits are {MAX_SHARDS:,} triangles and {MAX_POSES} poses"
+_NEVER_DRAWN = {"clipPath", "foreignObject", "marker", "mask", "metadata", "pattern", "symbol"}
 _NOT_POLYGONS = {"use", "image", "text"}
+_INITIAL = {"fill": "black", "fill-opacity": "1", "color": "black", "visibility": "visible"}
 
 
 class _Polygon(NamedTuple):
     corners: np.ndarray
-    color: tuple[int, int, int, int]
+    color: np.ndarray
 
 
 def read_poses(files: Sequence[Any]) -> tuple[np.ndarray, np.ndarray, str]:
@@ -47,13 +52,10 @@ def read_poses(files: Sequence[Any]) -> tuple[np.ndarray, np.ndarray, str]:
 def _check(source: Source, poses: list[list[_Polygon]]) -> None:
     first, *others = ([len(polygon.corners) for polygon in pose] for pose in poses)
     count = sum(first) - 2 * len(first)
-    if not first:
+    if not any(np.linalg.matrix_rank(each.corners - each.corners[0]) == 2 for each in poses[0]):
         raise source.error("it has no filled polygon")
     if count > MAX_SHARDS or len(poses) > MAX_POSES:
-        raise source.error(
-            f"it makes {count:,} triangles in {len(poses)} poses; "
-            f"the limits are {MAX_SHARDS:,} and {MAX_POSES}"
-        )
+        raise source.error(f"it makes {count:,} triangles in {len(poses)} poses; {_LIMITS}")
     for number, sizes in enumerate(others, 2):
         if sizes != first:
             raise source.error(
@@ -66,63 +68,97 @@ def _read(source: Source) -> tuple[str, list[list[_Polygon]]]:
     svg = library("svgelements")
     if source.size > _MAX_BYTES:
         raise source.error(f"it is larger than the limit of {_MAX_BYTES >> 20} MB for a figure")
-    data = source.read().lstrip()
-    root = parse_xml(source, data)
-    if root.tag != "svg":
-        raise source.error(f"this is not SVG: it starts with <{root.tag}>")
-    if others := _NOT_POLYGONS & {element.tag for element in root.iter()}:
-        raise source.error(f"a figure is made of polygons, so it cannot hold <{min(others)}>")
+    root = parse_xml(source, source.read())
+    _tidy(source, root)
     try:
         # Editors hide the poses that are not being worked on.
-        document = svg.SVG.parse(io.BytesIO(data), on_error="raise", parse_display_none=True)
+        data = io.BytesIO(tostring(root))
+        document = svg.SVG.parse(data, on_error="raise", parse_display_none=True)
         groups = [
-            element
-            for element in document.elements()
-            if isinstance(element, svg.Group) and (element.id or "").lower().startswith("pose")
+            each
+            for each in document.elements()
+            if isinstance(each, svg.Group) and _is_pose(each.id)
         ]
-        poses = [list(_polygons(source, document, pose, groups)) for pose in groups or [None]]
-    except FileError:
-        raise
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        poses = [list(_polygons(document, pose, _INITIAL, 1.0)) for pose in groups or [None]]
+    except Error as error:
+        raise source.error(str(error)) from error
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        RecursionError,
+        SyntaxError,
+    ) as error:
         raise source.error(f"not valid SVG: {error or 'a shape cannot be read'}") from error
     return (root.findtext("title") or caption(source.stem)).strip(), poses
 
 
-def _polygons(source: Source, group: Any, pose: Any, poses: list[Any]) -> Iterator[_Polygon]:
+def _tidy(source: Source, root: Element) -> None:
+    """Drop what is never drawn, and refuse what is no figure before the slow parser sees it."""
+    if root.tag != "svg":
+        raise source.error(f"this is not SVG: it starts with <{root.tag}>")
+    for element in root.iter():
+        element[:] = [child for child in element if child.tag not in _NEVER_DRAWN]
+        if element.tag in _NOT_POLYGONS:
+            raise source.error(f"a figure is made of polygons, so it cannot hold <{element.tag}>")
+        if _is_pose(label := attribute(element, "label")):  # the name of a layer in Inkscape
+            element.set("id", label or "")
+    pose_count = max(1, sum(_is_pose(group.get("id")) for group in root.iter("g")))
+    count = sum(element.tag in ("path", "polygon", "rect") for element in root.iter())
+    if count > 2 * MAX_SHARDS * min(pose_count, MAX_POSES) or pose_count > MAX_POSES:
+        raise source.error(f"it has {count:,} shapes in {pose_count} poses; {_LIMITS}")
+
+
+def _is_pose(name: str | None) -> bool:
+    return (name or "").lower().startswith("pose")
+
+
+def _polygons(element: Any, pose: Any, style: dict[str, str], opacity: float) -> Iterator[_Polygon]:
     """What is filled in one pose. Shapes outside all poses belong to each."""
     svg = library("svgelements")
-    for element in group:
-        if element is pose:
-            shapes = (inner for inner in element.select() if isinstance(inner, svg.Shape))
-            is_hidden = element.values.get("display") == "none"
-            for shape in shapes:
-                if is_hidden or shape.values.get("display") != "none":
-                    yield from _filled(source, shape)
-        elif isinstance(element, svg.Group):
-            if not any(element is other for other in poses):
-                yield from _polygons(source, element, pose, poses)
-        elif isinstance(element, svg.Shape) and element.values.get("display") != "none":
-            yield from _filled(source, element)
-
-
-def _filled(source: Source, shape: Any) -> Iterator[_Polygon]:
-    svg = library("svgelements")
-    tag, fill = shape.values["tag"], shape.fill
-    if str(shape.values.get("fill")).startswith("url("):
-        raise source.error(f"a <{tag}> has a gradient or a pattern; give each shard one colour")
-    if fill is None or fill.value is None:
+    if not isinstance(element, svg.Group | svg.Shape):
         return
-    alpha = round(fill.alpha * min(max(float(shape.values.get("opacity", 1)), 0), 1))
-    turns = set()
+    own = element.values.get("attributes", {})
+    is_pose = isinstance(element, svg.Group) and _is_pose(element.id)
+    if element is not pose and (is_pose or own.get("display") == "none"):
+        return
+    style = style | {name: own[name] for name in style if own.get(name, "inherit") != "inherit"}
+    if element is pose:
+        style["visibility"] = "visible"
+    opacity *= _fraction(own.get("opacity", "1"))
+    if isinstance(element, svg.Group):
+        for child in element:
+            yield from _polygons(child, pose, style, opacity)
+    elif style["visibility"] == "visible" and style["fill"] != "none":
+        yield from _filled(element, style, opacity * _fraction(style["fill-opacity"]))
+
+
+def _fraction(text: str) -> float:
+    return min(max(float(text.removesuffix("%")) / (100 if "%" in text else 1), 0), 1)
+
+
+def _filled(shape: Any, style: dict[str, str], opacity: float) -> Iterator[_Polygon]:
+    svg, shapely = library("svgelements"), library("shapely")
+    tag, fill = shape.values["tag"], style["fill"]
+    if fill.startswith("url("):
+        raise Error(f"a <{tag}> has a gradient or a pattern; give each shard one colour")
+    color = as_color(style["color"] if fill.lower() == "currentcolor" else fill, "fill")
+    rings = []
     for ring in abs(svg.Path(shape)).as_subpaths():
         if not all(isinstance(step, svg.Move | svg.Linear) for step in ring):
-            raise source.error(f"a <{tag}> has curves; a figure is made of straight-sided shapes")
-        corners = np.array([(step.end.x, step.end.y) for step in ring], float)
+            raise Error(f"a <{tag}> has curves; a figure is made of straight-sided shapes")
+        corners = checks.finite(
+            [(step.end.x, step.end.y) for step in ring], f"a <{tag}>", (None, 2)
+        )
         # A shard may shrink to a point in some pose, so only the ring's own closing is dropped.
         while len(corners) > 3 and np.allclose(corners[-1], corners[0], rtol=0, atol=1e-9):
             corners = corners[:-1]
         if len(corners) >= 3:
-            turns.add(np.sign(cross(corners, np.roll(corners, -1, axis=0)).sum()))
-            yield _Polygon(corners, (fill.red, fill.green, fill.blue, alpha))
-    if {-1, 1} <= turns:
-        raise source.error(f"a <{tag}> has a hole; draw it as separate polygons")
+            rings.append(corners)
+    if 1 < len(rings) <= MAX_SHARDS:
+        parts = [shapely.make_valid(shapely.Polygon(ring)) for ring in rings]
+        if np.not_equal(*shapely.STRtree(parts).query(parts, "contains")).any():
+            raise Error(f"a <{tag}> has a hole; draw it as separate polygons")
+    rgba = np.rint(np.multiply(color, (255, 255, 255, 255 * opacity)))
+    yield from (_Polygon(ring, rgba) for ring in rings)
