@@ -1,6 +1,6 @@
 """A material as it applies to one mesh, and the colour that it gives a point."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from facette.materials import maps
@@ -21,7 +21,7 @@ class Coating(NamedTuple):
     """Those of the mesh that a `Site` must hold, in order."""
     tangent_uv_set: int | None
     """That of the normal map, if there is one."""
-    uniforms: dict[str, Any]
+    uniforms: Mapping[str, Any]
     """The `material` block."""
 
     @classmethod

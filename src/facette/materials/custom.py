@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -12,8 +13,8 @@ from facette.materials import maps
 from facette.materials.display import as_rgba, decode_srgb, encode_srgb
 from facette.materials.lighting import Lights
 from facette.materials.surfaces import Point, base_color, matt_light
-from facette.scene.checks import Editable
-from facette.scene.shader_material import ShaderMaterial
+from facette.scene.checks import Editable, count_edits
+from facette.scene.shader_material import ShaderMaterial, Uniforms
 from facette.scene.texture import Texture
 from facette.shader import Value, Vec4, clamp, float_, vec2, vec3, vec4
 from facette.shader.fingerprint import fingerprint
@@ -46,6 +47,14 @@ class CustomSurface:
 
     @classmethod
     def of(cls, material: ShaderMaterial) -> "CustomSurface":
+        watch = GlobalsWatch.of(material)
+        edits = count_edits([watch, material.uniforms])
+        if watch.traced is None or watch.traced[0] != edits:
+            watch.traced = edits, cls._traced(material)
+        return watch.traced[1]
+
+    @classmethod
+    def _traced(cls, material: ShaderMaterial) -> "CustomSurface":
         """This traces the function alone, which reports its mistakes and shows what it returns."""
         sizes = []
 
@@ -95,12 +104,24 @@ class GlobalsWatch(Editable):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function, self._seen, self._changes = function, fingerprint(function), 0
+        self.traced: tuple[int, CustomSurface] | None = None
+
+    @classmethod
+    def of(cls, material: ShaderMaterial) -> "GlobalsWatch":
+        """One for the material and its copies, which share their uniforms."""
+        watch = _watches.get(material.uniforms)
+        if watch is None or watch._function is not material.fragment:
+            watch = _watches[material.uniforms] = cls(material.fragment)
+        return watch
 
     @property
     def version(self) -> int:  # type: ignore[override]
         if (seen := fingerprint(self._function)) != self._seen:
             self._seen, self._changes = seen, self._changes + 1
         return self._changes
+
+
+_watches: WeakKeyDictionary[Uniforms, GlobalsWatch] = WeakKeyDictionary()
 
 
 def own_uniforms(material: ShaderMaterial) -> dict[str, Any]:

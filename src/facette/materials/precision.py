@@ -21,10 +21,10 @@ def split(precise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def round_centre(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """A point near a box, on a grid as coarse as that is large: zero if it is near the origin."""
-    if (low == high).all():
+    if not (size := max((high - low).tolist())):
         return low
-    step = 2.0 ** (math.frexp((high - low).max())[1] + 1)
-    return np.round((low + high) / (2 * step)) * step
+    step = 2.0 ** (math.frexp(size)[1] + 1)
+    return np.rint((low + high) / (2 * step)) * step
 
 
 def from_eye(coarse: Vec3, fine: Vec3, view: Any) -> Vec3:

@@ -43,7 +43,7 @@ def sources_of(material: Material) -> list[Editable]:
         from facette.materials.custom import GlobalsWatch
 
         held += [one for one in material.uniforms.values() if isinstance(one, Texture)]
-        held.append(GlobalsWatch(material.fragment))
+        held.append(GlobalsWatch.of(material))
     return held
 
 

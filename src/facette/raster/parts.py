@@ -2,6 +2,7 @@
 
 from functools import cache
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from facette import gl
 from facette.materials.appearance import plain_color, sides_of
@@ -20,6 +21,7 @@ from facette.scene.mesh import Mesh
 
 _LOOKS = frozenset(vars(Mesh)) - {"clip_planes", "name"}
 _BARE = Unlit(alpha_mode="opaque")
+_coatings: WeakKeyDictionary[Material, tuple[list[int], dict[Any, Coating]]] = WeakKeyDictionary()
 
 Layers = dict[str, list[Draw]]
 """The draws of a pass, sorted by when their turn comes."""
@@ -53,7 +55,7 @@ class Part:
         mesh, material = plainly(mesh, material)
         normals = _source_of_normals(mesh, skinned)
         lighting = needs.lighting if normals else None
-        model, layout, uv_sets, bumps, uniforms = Coating.of(mesh, material, lighting is not None)
+        model, layout, uv_sets, bumps, uniforms = _coating(mesh, material, lighting is not None)
         if not (model.lit or needs.normals):
             normals = None
 
@@ -63,7 +65,7 @@ class Part:
             "color": plain_color(mesh, material),
             "alpha_cutoff": material.alpha_cutoff,
         }
-        self.uniforms = {"mesh": gl.UniformBlock(own), "material": gl.UniformBlock(uniforms)}
+        self.uniforms = {"mesh": gl.UniformBlock(own), "material": uniforms}
         self.variant = Variant(
             surface=model.surface,
             maps=layout,
@@ -130,6 +132,18 @@ def batch_uniforms(batch: Batch) -> dict[str, Any]:
     if batch.pose is not None:
         uniforms["pose"] = pose_uniforms(batch.pose, centre(batch.mesh))
     return uniforms
+
+
+def _coating(mesh: Mesh, material: Material, lit: bool) -> Coating:
+    """Meshes with one material share its block of uniforms, which is then packed only once."""
+    edits, known = [source.version for source in sources_of(material)], _coatings.get(material)
+    if known is None or known[0] != edits:
+        known = _coatings[material] = edits, {}
+    kept, key = known[1], (mesh.kind, len(mesh.uvs), lit)
+    if key not in kept:
+        coating = Coating.of(mesh, material, lit)
+        kept[key] = coating._replace(uniforms=gl.UniformBlock(coating.uniforms))
+    return kept[key]
 
 
 def _source_of_normals(mesh: Mesh, skinned: bool) -> str | None:

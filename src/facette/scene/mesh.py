@@ -145,6 +145,9 @@ class Mesh(Editable):
             cache[key] = (depends, build())
         return cache[key][1]
 
+    def has_cached(self, key: Hashable) -> bool:
+        return key in self._cache
+
     @property
     def face_count(self) -> int:
         """The number of polygons, segments or points."""

@@ -12,7 +12,7 @@ from facette.scene.material import Material
 
 
 class Uniforms(MutableMapping[str, Any], Editable):
-    """A dict whose changes are noticed. Lists and arrays become read-only copies."""
+    """A dict whose changes are noticed. Its arrays are read-only copies."""
 
     __eq__, __hash__ = object.__eq__, object.__hash__
 
@@ -79,3 +79,11 @@ class ShaderMaterial(Material):
     ) -> None:
         for name, value in {"fragment": fragment, "uniforms": uniforms, **settings}.items():
             self._assign(name, value)
+
+    def __getstate__(self) -> dict[str, Any]:
+        from facette.shader.portable import Portable
+
+        return {**vars(self), "fragment": Portable(self.fragment)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({**state, "fragment": state["fragment"].value})

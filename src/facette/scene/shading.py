@@ -47,11 +47,12 @@ def normals_oppose_winding(mesh: Mesh) -> bool:
     if (normals := mesh.normals) is None:
         return False
     triangles = mesh.triangles[:: mesh.triangle_count // _WINDING_SAMPLES + 1]
-    corners = mesh.vertices[triangles]
+    corners = mesh.vertices.take(triangles, axis=0)
     with np.errstate(all="ignore"):
         corners[:, 1:] -= corners[:, :1]
-        corners[:, 0] = normals[triangles].sum(axis=1)
-        return bool(np.nansum(np.sign(np.linalg.det(corners))) < 0)
+        corners[:, 0] = normals.take(triangles, axis=0).sum(axis=1)
+        volumes = np.linalg.det(corners)
+        return np.count_nonzero(volumes < 0) > np.count_nonzero(volumes > 0)
 
 
 def _frozen(surface: Surface) -> Surface:
