@@ -109,8 +109,8 @@ def _write_mp4(
             # The conversion from RGB uses BT.601; untagged, players assume BT.709 for large frames.
             stream.codec_context.colorspace = 6
             for picture in chain([first], pictures):
-                rgb = np.pad(over_white(picture), padding, mode="edge")
-                container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, format="rgb24")))
+                opaque = np.pad(over_white(picture), padding, mode="edge")
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(opaque, format="rgba")))
             container.mux(stream.encode())
     except av.FFmpegError as error:
         raise FileError(f"{path}: cannot write the video: {error}") from error

@@ -1,5 +1,6 @@
 """One palette for all the frames of a GIF."""
 
+import mmap
 from collections.abc import Iterable
 
 import numpy as np
@@ -20,17 +21,23 @@ class Palette:
         self.colors = np.resize(self._choices.astype(np.uint8), (256, 3))
         # By packed RGB, filled on first sight: one plus the nearest entry, the entry to mix with
         # it, and that one's share in sixteenths.
-        self._nearest, self._second, self._share = np.zeros((3, 1 << 24), np.uint8)
+        # Few colours occur, and NumPy's own memory would be cleared in pages of 2 MiB.
+        tables = np.frombuffer(mmap.mmap(-1, 3 << 24), np.uint8)
+        self._nearest, self._second, self._share = tables.reshape(3, -1)
 
     def indices_of(self, rgba: np.ndarray) -> np.ndarray:
         """Entries for a picture. A fixed dither, unlike error diffusion, does not shimmer."""
-        packed = _packed(rgba)
-        self._learn(np.unique(packed[self._nearest[packed] == 0]))
+        packed = _packed(rgba).astype(np.intp)
+        indices = self._nearest.take(packed)
+        if len(unseen := np.flatnonzero(indices == 0)):
+            colors = packed.take(unseen)
+            self._learn(np.unique(colors))
+            indices.put(unseen, self._nearest.take(colors))
+        indices -= 1
         height, width = packed.shape
         thresholds = np.tile(_BAYER, (height // 4 + 1, width // 4 + 1))[:height, :width]
-        indices = self._nearest[packed] - 1
-        mixed = self._share[packed] > thresholds
-        indices[mixed] = self._second[packed[mixed]]
+        mixed = np.flatnonzero(self._share.take(packed) > thresholds)
+        indices.put(mixed, self._second.take(packed.take(mixed)))
         indices[rgba[..., 3] < 128] = CLEAR_INDEX
         return indices
 

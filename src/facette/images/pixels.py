@@ -43,6 +43,12 @@ def as_rgba(picture: ArrayLike) -> np.ndarray:
 
 
 def over_white(rgba: np.ndarray) -> np.ndarray:
-    """uint8 RGB for formats without alpha, blended in sRGB as a browser would."""
-    ink = (255 - rgba[..., :3]).astype(np.uint16) * rgba[..., 3:]
-    return (255 - (ink + 127) // 255).astype(np.uint8)
+    """Opaque uint8 RGBA for formats without alpha, blended in sRGB as a browser would."""
+    packed = np.ascontiguousarray(rgba).view("<u4")[..., 0]
+    alpha = packed >> 24
+    opaque = np.where(alpha == 0, np.uint32(0xFFFFFFFF), packed).view(np.uint8).reshape(-1, 4)
+    partial = np.flatnonzero((alpha != 0) & (alpha != 255))
+    ink = (255 - opaque[partial]).astype(np.uint16) * opaque[partial, 3:]
+    opaque[partial] = 255 - (ink + 127) // 255
+    opaque[partial, 3] = 255
+    return opaque.reshape(rgba.shape)

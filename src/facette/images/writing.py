@@ -43,7 +43,8 @@ def write_image(path: PathLike, picture: ArrayLike, *, quality: int | None = Non
                 file.write(webp_bytes(rgba, quality))
             else:
                 # Full-size chroma keeps coloured edges sharp.
-                file.write(_encoded(over_white(rgba), "Jpeg", quality=quality or 92, subsampling=0))
+                rgb = over_white(rgba)[..., :3]
+                file.write(_encoded(rgb, "Jpeg", quality=quality or 92, subsampling=0))
 
 
 def write_arrays(path: PathLike, arrays: Mapping[str, ArrayLike]) -> None:
@@ -77,7 +78,7 @@ def webp_bytes(rgba: np.ndarray, quality: int | None) -> memoryview:
     if quality:
         return _encoded(rgba, "WebP", quality=quality)
     # In lossless WebP, quality and method only set the effort.
-    return _encoded(rgba, "WebP", lossless=True, quality=25, method=1)
+    return _encoded(rgba, "WebP", lossless=True, quality=0, method=1)
 
 
 def _encoded(pixels: np.ndarray, plugin: str, **options: Any) -> memoryview:
