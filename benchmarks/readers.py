@@ -12,11 +12,16 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
-FORMATS = ("obj", "obj-uv-normal", "stl", "stl-ascii", "ply", "ply-ascii", "off")
+FORMATS = ("obj", "obj-uv-normal", "stl", "stl-ascii", "ply", "ply-ascii", "off", "3mf")
+NAMESPACE_3MF = b"http://schemas.microsoft.com/3dmanufacturing/core/2015/02"
 
 
 def terrain(triangles: int) -> tuple[np.ndarray, np.ndarray]:
@@ -29,8 +34,17 @@ def terrain(triangles: int) -> tuple[np.ndarray, np.ndarray]:
     return vertices.astype(np.float32), faces.reshape(-1, 3).astype(np.int32)
 
 
+@contextmanager
+def part_of_3mf(path: Path) -> Iterator[IO[bytes]]:
+    with (
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive,
+        archive.open("3D/3dmodel.model", "w") as part,
+    ):
+        yield part
+
+
 def write(path: Path, format: str, vertices: np.ndarray, faces: np.ndarray) -> None:
-    with path.open("wb") as file:
+    with part_of_3mf(path) if format == "3mf" else path.open("wb") as file:
 
         def rows(pattern: str, table: np.ndarray) -> None:
             for at in range(0, len(table), 50_000):
@@ -62,6 +76,14 @@ def write(path: Path, format: str, vertices: np.ndarray, faces: np.ndarray) -> N
             loop = "outer loop\n" + "vertex %e %e %e\n" * 3 + "endloop\n"
             rows(f"facet normal 0 1 0\n{loop}endfacet", vertices[faces])
             file.write(b"endsolid terrain\n")
+        elif format == "3mf":
+            file.write(b'<model xmlns="%s" unit="millimeter"><resources>' % NAMESPACE_3MF)
+            file.write(b'<object id="1" type="model"><mesh><vertices>')
+            rows('<vertex x="%f" y="%f" z="%f"/>', vertices)
+            file.write(b"</vertices><triangles>")
+            rows('<triangle v1="%d" v2="%d" v3="%d"/>', faces)
+            file.write(b"</triangles></mesh></object></resources>")
+            file.write(b'<build><item objectid="1"/></build></model>')
         elif format == "ply":
             ply_header("binary_little_endian")
             lists = np.zeros(len(faces), "u1, 3<i4")
@@ -88,11 +110,15 @@ def measure(library: str, path: str) -> None:
         import trimesh
 
         start = time.perf_counter()
-        triangles = len(trimesh.load(path, process=False).faces)  # type: ignore[attr-defined]
-    seconds = time.perf_counter() - start
-    # Unlike getrusage's, this peak does not start at that of the parent process.
-    status = Path("/proc/self/status").read_text()
-    print(json.dumps([seconds, int(status.split("VmHWM:")[1].split()[0]) / 1024, triangles]))
+        loaded = trimesh.load(path, process=False)
+        meshes = loaded.geometry.values() if isinstance(loaded, trimesh.Scene) else [loaded]
+        triangles = sum(len(mesh.faces) for mesh in meshes)
+    print(json.dumps([time.perf_counter() - start, peak_megabytes(), triangles]))
+
+
+def peak_megabytes() -> float:
+    """Unlike getrusage's, this peak does not start at that of the parent process."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
 def run(library: str, path: Path) -> list[float]:
