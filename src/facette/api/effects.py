@@ -1,6 +1,7 @@
 """The options by which one call changes a scene's line work, shadows and background."""
 
 import os
+import re
 from dataclasses import fields, replace
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -46,7 +47,7 @@ def _linework(scene: Scene, pen: dict[str, Any]) -> Linework | None:
     """A wireframe shows every edge. Any other setting of the pen asks for an outline."""
     if scene.linework is not None:
         return replace(scene.linework, **pen)
-    linework = Linework(**{"lines": "edges" if pen.get("wireframe") else True} | pen)
+    linework = replace(Linework("edges" if pen.get("wireframe") else True), **pen)
     # A width alone is meant for the meshes of lines, if there are any.
     has_lines = any(mesh.kind == "lines" for mesh in scene.objects.ids_by_mesh())
     idle = {"line_width"} if has_lines else set()
@@ -79,4 +80,4 @@ def background_of(background: Any) -> tuple[Color | None, np.ndarray | None]:
 
 def is_file_name(background: Any) -> bool:
     """No colour ends as the name of a file does, in a dot and a few letters."""
-    return isinstance(background, str) and os.path.splitext(background)[1][1:].isalpha()
+    return isinstance(background, str) and re.search(r"\.[A-Za-z]\w*$", background) is not None

@@ -5,7 +5,9 @@ Map `n` is the block `u.caster<n>`, which says how its light looks at the scene,
 needs a bias of its own.
 """
 
+import cmath
 import math
+from collections.abc import Callable
 from typing import Any
 
 from facette.materials.precision import from_eye
@@ -16,7 +18,6 @@ from facette.shader import (
     Vec4,
     all_,
     clamp,
-    cos,
     cross,
     dfdx,
     dfdy,
@@ -25,8 +26,6 @@ from facette.shader import (
     floor,
     max_,
     min_,
-    sin,
-    sqrt,
     texture_lod,
     traced,
     vec2,
@@ -37,25 +36,32 @@ from facette.shader import (
 
 # A surface that is steeper than this to a light gets under an eighth of it.
 _STEEPEST = 8.0
-_GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
-_SEARCH_TAPS, _PENUMBRA_TAPS = 32, 64
+
+
+def _spiral(taps: int, radius: Callable[[float], float]) -> list[tuple[float, float]]:
+    """Places in the unit disc (Vogel 1979, "A Better Way to Construct the Sunflower Head")."""
+    turn = math.pi * (3 - math.sqrt(5))
+    places = [cmath.rect(radius((index + 0.5) / taps), index * turn) for index in range(taps)]
+    return [(place.real, place.imag) for place in places]
+
+
+# The middle is searched most closely, since that is where sharp shadows come from.
+_SEARCH = _spiral(24, lambda share: share**1.5)
+# Taps thin out towards the rim, which leaves the penumbra with no visible end.
+_PENUMBRA = _spiral(48, lambda share: math.sqrt(1 - math.sqrt(1 - share)))
 
 
 class Caster:
     """A light's view of the scene: from a point if it has a `spread`, and else parallel."""
 
-    def __init__(self, u: Any, number: int) -> None:
-        caster = u[f"caster{number}"]
-        self.resolution, self._near, self._is_spot = (
-            caster.resolution,
-            caster.near,
-            caster.spread > 0,
-        )
-        self.axes = where(caster.follows_camera, caster.axes @ u.view.view_from_world, caster.axes)
-        self._origin = from_eye(caster.origin_coarse, caster.origin_fine, u.view)
+    def __init__(self, caster: Any, view: Any) -> None:
+        self.resolution, self._near = caster.resolution, caster.near
+        self._is_spot = caster.spread > 0
+        self.axes = where(caster.follows_camera, caster.axes @ view.view_from_world, caster.axes)
+        self._origin = from_eye(caster.origin_coarse, caster.origin_fine, view)
 
         # A parallel light's map just holds a box, and the filter's reach around that.
-        x, y, z = [dot(abs(axis), caster.half_box) for axis in self.axes.T]
+        x, y, z = [dot(abs(axis), caster.half_box) for axis in self.axes]
         self._half_depth = 1.01 * z + 0.01 * max_(x, y)
         self._half_width = where(self._is_spot, caster.spread, max_(x, y)) * (
             1 + 8 / self.resolution
@@ -88,7 +94,7 @@ class Receiver:
     """
 
     def __init__(self, u: Any, number: int, position: Vec3, normal: Vec3 | None) -> None:
-        caster = Caster(u, number)
+        caster = Caster(u[f"caster{number}"], u.view)
         self._u, self._number, self._size = u, number, caster.resolution
         clip = caster.clip(position)
         if normal is not None:
@@ -138,20 +144,16 @@ class Receiver:
         widest = softness * clamp((1 - self._depth) / self._unit, 0, self._size) + 2
         if self._is_within(widest):
             gaps, count = float_(0), float_(0)
-            for index in range(_SEARCH_TAPS):
-                # The middle is searched most closely, since that is where sharp shadows come from.
-                offset = _spiral(index, widest * (float_(index) * (1 / _SEARCH_TAPS)) ** 1.5)
-                place, depth = self._beside(offset)
+            for index in range(len(_SEARCH)):
+                place, depth = self._beside(widest * vec2(_SEARCH[index]))
                 above = texture_lod(self._u[f"heights{self._number}"], place, 0).x
                 weight = where(above > max_(depth, 0), 1.0, 0.0)
                 gaps, count = gaps + weight * (above - depth), count + weight
             if count > 0:
                 radius = min_(softness * gaps / (count * self._unit) + 2, widest)
                 share = float_(0)
-                for index in range(_PENUMBRA_TAPS):
-                    # Taps thin out towards the rim, which leaves the penumbra with no visible end.
-                    outward = sqrt(1 - sqrt(1 - (float_(index) + 0.5) * (1 / _PENUMBRA_TAPS)))
-                    share += self._tap(_spiral(index, radius * outward)) * (1 / _PENUMBRA_TAPS)
+                for index in range(len(_PENUMBRA)):
+                    share += self._tap(radius * vec2(_PENUMBRA[index])) * (1 / len(_PENUMBRA))
         return share
 
     def _is_within(self, margin: Float | float) -> Any:
@@ -164,9 +166,3 @@ class Receiver:
         # What lies beyond all casters has a negative depth, and is lit where the map is empty.
         place, depth = self._beside(offset)
         return texture_lod(self._u[f"shadow{self._number}"], vec3(place, max_(depth, 0)), 0)
-
-
-def _spiral(index: Any, radius: Float) -> Vec2:
-    """Vogel 1979, "A Better Way to Construct the Sunflower Head"."""
-    angle = float_(index) * _GOLDEN_ANGLE
-    return vec2(cos(angle), sin(angle)) * radius

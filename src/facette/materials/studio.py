@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facette.geometry.transforms import normalized
-from facette.scene.light import STUDIO_KEY
 from facette.shader import Float, Value, Vec3, dot, max_, vec3, where
 
 # Where the key, fill and top lights are, and then the zenith. X is right, Y up and Z the front.
 # No face of a box in the three-quarter view mirrors one of them, which would wash out its colour.
-_AXES = normalized(np.array([STUDIO_KEY, [0.85, 0.1, 0.5], [0.3, 0.95, 0], [0, 1, 0]]))
+_AXES = normalized(np.array([[-0.62, 0.42, 0.66], [0.85, 0.1, 0.5], [0.3, 0.95, 0], [0, 1, 0]]))
 
 # What each softbox adds to a white matt surface that faces it. With the dome, a surface that faces
 # the front receives about 0.9, and so shows nearly its own colour.

@@ -3,7 +3,7 @@
 McGuire et al. 2012, "Scalable Ambient Obscurance".
 
 Each pixel of a half-size picture looks at a spiral of places around it. The spiral's turn repeats
-every 4 by 4 pixels, and a second pass averages just so many, which leaves no noise.
+every 4 by 4 pixels, and two more passes average just so many, which leaves no noise.
 """
 
 import math
@@ -58,21 +58,23 @@ def occlusion_passes(
 ) -> tuple[list[Pass], dict[str, Any]]:
     """The passes that follow `DEPTH_PASS`, and the uniforms for the draws that they shade."""
     radius = occlusion.radius or math.dist(*box) / 8 or 1.0
-    shared = {"occlusion": gl.UniformBlock({"radius": radius, "strength": occlusion.strength})}
+    shared = {"occlusion": gl.UniformBlock({"radius": radius})}
     search = whole_view(_search, {"depths": Rendered(DEPTH_PASS, "depth")})
-    smooth = whole_view(_smooth, {"rough": Rendered("occlusion", "share")})
-    passes = [
-        Pass("occlusion", _TARGETS, [search], shared, 0.5),
-        Pass("smooth occlusion", _TARGETS, [smooth], shared, 0.5),
-    ]
-    return passes, shared | {"unoccluded": Rendered("smooth occlusion", "share")}
+    passes = [Pass("occlusion", _TARGETS, [search], shared, 0.5)]
+    # A window of 4 cannot be centred, so the second leans the other way.
+    for number, power in enumerate((1.0, occlusion.strength)):
+        own = {"rough": Rendered(passes[-1].name, "share"), "back": 1 + number, "power": power}
+        passes.append(
+            Pass(f"occlusion {number}", _TARGETS, [whole_view(_smooth, own)], shared, 0.5)
+        )
+    return passes, shared | {"unoccluded": Rendered(passes[-1].name, "share")}
 
 
 class _Depths:
     """The points that the pixels of the whole picture show, in units of the radius."""
 
     def __init__(self, u: Any) -> None:
-        self._u, self._rows = u, u.view.clip_from_world.T
+        self._u, self._rows = u, u.view.clip_from_world
         x, y, _, _ = self._rows
         self._world_from_seen = inverse(mat3(x.xyz, y.xyz, u.view.forward).T) / u.occlusion.radius
 
@@ -122,9 +124,9 @@ def _search(f: Any, u: Any) -> dict[str, Vec2]:
             distance_squared = dot(offset, offset)
             if distance_squared < 4:
                 rise = dot(offset, normal) * inversesqrt(distance_squared + 1e-6)
-                blocked += max_(rise - _LEAST_RISE, 0) * (1 - distance_squared / 4) ** 2
-    # At the foot of a wall, half of the taps rise at a sine of about a half, and half is hidden.
-    return {"share": vec2(1 - blocked * (2 / _TAPS), depth)}
+                blocked += max_(rise - _LEAST_RISE, 0) * (1 - distance_squared / 4)
+    # At the foot of a wall, half of the taps rise at a sine of about 0.4, and half is hidden.
+    return {"share": vec2(1 - blocked * (2.5 / _TAPS), depth)}
 
 
 def _smooth(f: Any, u: Any) -> dict[str, Vec2]:
@@ -133,9 +135,8 @@ def _smooth(f: Any, u: Any) -> dict[str, Vec2]:
     total = weights = float_(1e-6)
     if depth < _NO_DEPTH:
         for index in range(16):
-            share, there = texel_fetch(
-                u.rough, clamp(texel + ivec2(index & 3, index >> 2) - 1, 0, last)
-            ).xy
+            beside = clamp(texel + ivec2(index & 3, index >> 2) - u.back, 0, last)
+            share, there = texel_fetch(u.rough, beside).xy
             weight = likeness(depth, there, u.occlusion.radius)
             total, weights = total + weight * share, weights + weight
-    return {"share": vec2(pow_(clamp(total / weights, 0.01, 1), u.occlusion.strength), depth)}
+    return {"share": vec2(pow_(clamp(total / weights, 0.01, 1), u.power), depth)}

@@ -1,15 +1,11 @@
 """Puts shadows, ambient occlusion and the ground together, ahead of the frame that they shade."""
 
-import warnings
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from facette.errors import ModelWarning
-from facette.raster.ground import GroundPlane
-from facette.raster.occlusion import DEPTH_PASS, occlusion_passes
+from facette.errors import Error
 from facette.raster.passes import Draw
-from facette.raster.shadows import casting_box, shadow_passes
 from facette.scene.edges import linework_of
 from facette.scene.effects import Shadows
 from facette.scene.scene import Scene
@@ -31,6 +27,16 @@ NO_SCENERY = Scenery({}, [], np.empty((0, 3)))
 
 def add_scenery(prepared: "PreparedScene", scene: Scene) -> Scenery:
     """Append the passes that the scene's settings need."""
+    from facette.raster.ground import GroundPlane
+    from facette.raster.occlusion import DEPTH_PASS, occlusion_passes
+    from facette.raster.shadows import casting_box, casting_draws, shadow_passes
+
+    lighting = prepared.lighting
+    if scene.shadows and not lighting.kind.shade.maps:
+        raise Error(
+            "shadows need a directional light, a spot light or the studio, but this scene has "
+            "only other light; ambient_occlusion and ground work with any"
+        )
     solids = [
         batch
         for batch in prepared.batches
@@ -38,19 +44,12 @@ def add_scenery(prepared: "PreparedScene", scene: Scene) -> Scenery:
         and not getattr(linework_of(batch.mesh, scene.linework), "wireframe", False)
     ]
     corners = prepared.objects.corners()[[index for batch in solids for index in batch.ids]]
-    box, kind = casting_box(corners, scene.up), prepared.lighting.kind
-    ground = scene.ground and GroundPlane(scene.ground, scene, box)
-    uniforms: dict[str, Any] = {}
+    box = casting_box(corners, scene.up)
+    ground = GroundPlane(scene.ground, scene, box) if scene.ground else None
 
-    if kind.shade.maps:
-        passes, uniforms = shadow_passes(scene.shadows or Shadows(), prepared.lighting, solids, box)
-        prepared.passes += passes
-    elif scene.shadows or not scene.ambient_occlusion:
-        warnings.warn(
-            "no light casts shadows; that takes a directional light, a spot light or the studio",
-            ModelWarning,
-            stacklevel=2,
-        )
+    casting = casting_draws(solids) if scene.shadows or scene.ground else []
+    passes, uniforms = shadow_passes(scene.shadows or Shadows(), lighting, casting, box)
+    prepared.passes += passes + (ground.passes(casting, lighting, uniforms) if ground else [])
 
     if scene.ambient_occlusion:
         prepared.add_picture(DEPTH_PASS, ("depth",))
@@ -60,8 +59,8 @@ def add_scenery(prepared: "PreparedScene", scene: Scene) -> Scenery:
         draws += [ground.depth_draw()] if ground else []
         passes, shared = occlusion_passes(scene.ambient_occlusion, box)
         prepared.passes += [depths._replace(draws=draws), *passes]
-        uniforms |= shared
+        uniforms = uniforms | shared
 
     if ground is None:
         return NO_SCENERY._replace(uniforms=uniforms)
-    return Scenery(uniforms, [ground.draw(kind)], ground.corners)
+    return Scenery(uniforms, [ground.draw()], ground.corners)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,44 +17,50 @@ from facette.materials.shadows import Caster
 from facette.raster.batches import Batch
 from facette.raster.parts import PLAIN, Part
 from facette.raster.passes import Draw, Pass, Rendered
-from facette.raster.shaders import Variant, fragment, vertex
+from facette.raster.shaders import MAX_PROGRAMS, Variant, fragment, vertex
 from facette.scene.effects import Shadows
 from facette.scene.light import SpotLight
 from facette.shader import Vec4, discard, ivec2
 
 MAX_SHADOWS = 6
-"""The ground reads two textures for each and one for occlusion, and WebGL promises 16."""
+"""The ground reads two textures for each and one of its own, and WebGL promises 16."""
 
 # Degrees off its axis up to which a spot light has shadows. A flat map cannot reach 90.
 _WIDEST_CONE = 80.0
 
 
 def shadow_passes(
-    shadows: Shadows, lighting: Lighting, batches: Sequence[Batch], box: np.ndarray
+    shadows: Shadows, lighting: Lighting, casting: Sequence[Draw], box: np.ndarray
 ) -> tuple[list[Pass], dict[str, Any]]:
     """The passes, and the uniforms for the draws that they shade. `box` holds all that casts."""
-    views = [_spot(lamp, box) if isinstance(lamp, SpotLight) else _parallel(-lamp.direction, box)
-             for lamp in lighting.casters]  # fmt: skip
+    views = [
+        _spot(lamp, box) if isinstance(lamp, SpotLight) else parallel_view(-lamp.direction, box)
+        for lamp in lighting.casters
+    ]
     if lighting.key is not None:
         to_light, follows_camera = lighting.key
-        views.append(_parallel(to_light, box) | {"follows_camera": follows_camera})
+        views.append(parallel_view(to_light, box) | {"follows_camera": follows_camera})
     if len(views) > MAX_SHADOWS:
         raise Error(
             f"{len(views)} lights would cast shadows, but the limit is {MAX_SHADOWS}; "
             "set cast_shadows=False on some"
         )
 
-    draws = [_cast(part, batch) for batch in batches for part in Part.sides_of(batch, PLAIN)]
     passes, uniforms = [], dict[str, Any]()
     for number, view in enumerate(views):
-        name, caster = (
-            f"shadow{number}",
-            gl.UniformBlock(view | {"resolution": float(shadows.resolution)}),
-        )
-        passes.append(Pass(name, {}, draws, {"caster0": caster}, (shadows.resolution,) * 2))
-        uniforms[f"caster{number}"] = caster
-        uniforms[name] = Rendered(name, "depth", "linear", compare="gequal")
+        passes.append(work := map_pass(f"shadow{number}", casting, view, shadows.resolution))
+        uniforms[f"caster{number}"] = work.uniforms["caster"]
+        uniforms[work.name] = Rendered(work.name, "depth", "linear", compare="gequal")
     return passes, uniforms
+
+
+def casting_draws(batches: Sequence[Batch]) -> list[Draw]:
+    return [_cast(part, batch) for batch in batches for part in Part.sides_of(batch, PLAIN)]
+
+
+def map_pass(name: str, casting: Sequence[Draw], view: dict[str, Any], resolution: int) -> Pass:
+    caster = gl.UniformBlock(view | {"resolution": float(resolution)})
+    return Pass(name, {}, casting, {"caster": caster}, (resolution, resolution))
 
 
 def casting_box(corners: np.ndarray, up: np.ndarray) -> np.ndarray:
@@ -92,7 +98,7 @@ def _view(
     }
 
 
-def _parallel(to_light: np.ndarray, box: np.ndarray) -> dict[str, Any]:
+def parallel_view(to_light: np.ndarray, box: np.ndarray) -> dict[str, Any]:
     return _view(to_light, box.mean(axis=0), box, 0.0)
 
 
@@ -113,11 +119,11 @@ def _cast(part: Part, batch: Batch) -> Draw:
 _STATE = gl.State(depth_test="gequal", clip_depth="zero_to_one")
 
 
-@cache
+@lru_cache(maxsize=MAX_PROGRAMS)
 def _program(variant: Variant) -> gl.Program:
     def from_the_light(v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
         _, varyings = vertex(variant, v, u)
-        return Caster(u, 0).clip(varyings["position"]), varyings
+        return Caster(u.caster, u.view).clip(varyings["position"]), varyings
 
     def with_holes(f: Any, u: Any) -> dict[str, Any]:
         color = fragment(variant, f, u)["color"]

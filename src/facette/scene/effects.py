@@ -143,7 +143,7 @@ class AmbientOcclusion:
     """
 
     radius: float | None = None
-    strength: float = 1.5
+    strength: float = 2.0
 
     def __post_init__(self) -> None:
         _check(self, radius=optional(checks.positive), strength=number(0, 16))

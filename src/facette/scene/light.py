@@ -14,9 +14,6 @@ from facette.scene.color import Color, as_color
 from facette.scene.effects import flag
 from facette.scene.texture import as_pixels
 
-STUDIO_KEY = (-0.62, 0.42, 0.66)
-"""Where the built-in studio's key light is. X is right, Y up and Z the front."""
-
 
 @dataclass(eq=False, kw_only=True)
 class Light(Editable):

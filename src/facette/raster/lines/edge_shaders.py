@@ -86,7 +86,7 @@ def _vertex(pen: Pen, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
     end = End(first, last, corner >= 2, u.view)
     wings = [end.wing(tip.clip) for tip in tips]
     if not pen.is_cut:
-        is_wanted = _shows(number, *[wing.side() for wing in wings], u)
+        is_wanted = _shows(number, wings[0].side(), wings[1].side(), u)
 
     left = where((corner == 0) | (corner == 3), reach, -reach)
     overhang = where(u.pen.is_round, reach, 0.0) if pen.by_middle else float_(0)

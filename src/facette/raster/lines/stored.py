@@ -35,7 +35,7 @@ def padded(rows: np.ndarray) -> np.ndarray:
 
 def fans(count: int, corners: int) -> gl.Buffer:
     """The triangles of `count` convex polygons, each with `corners` consecutive vertices."""
-    fan = np.int32([(0, corner, corner + 1) for corner in range(1, corners - 1)]).reshape(-1)
+    fan = np.array([(0, n, n + 1) for n in range(1, corners - 1)], np.int32).reshape(-1)
     return gl.Buffer((np.arange(count, dtype=np.int32)[:, None] * corners + fan).reshape(-1))
 
 
