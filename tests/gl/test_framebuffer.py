@@ -6,7 +6,7 @@ from drawing import ADD, QUAD, SOLID, draw_solid, fill, place, shade
 
 import facette as fc
 from facette import gl
-from facette.gl import batch
+from facette.gl import queue
 from facette.shader import vec4
 
 WHITE = {"color": np.ones(4)}
@@ -41,7 +41,7 @@ def test_a_partial_clear_keeps_the_rest():
 
 
 def test_work_too_large_for_one_batch_is_split(monkeypatch):
-    monkeypatch.setattr(batch, "BATCH_WORDS", 500)
+    monkeypatch.setattr(queue, "BATCH_WORDS", 500)
     target = gl.Framebuffer((8, 8), outputs="r32f")
     program = gl.Program(lambda v, u: (place(v, u), {"n": v.instance_id}), lambda f, u: f.n)
     target.draw(program, {"position": QUAD}, mode="triangle_strip", instances=100, state=ADD)

@@ -4,6 +4,7 @@ from facette.gl.buffer import Buffer
 from facette.gl.framebuffer import Framebuffer
 from facette.gl.inspection import Fragment, Report
 from facette.gl.program import Program
+from facette.gl.reel import Reel
 from facette.gl.state import State, Stencil
 from facette.gl.surfaces import Output
 from facette.gl.textures import Texture
@@ -15,6 +16,7 @@ __all__ = [
     "Framebuffer",
     "Output",
     "Program",
+    "Reel",
     "Report",
     "State",
     "Stencil",

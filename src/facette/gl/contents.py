@@ -16,9 +16,10 @@ import numpy as np
 from facette.errors import Error
 from facette.gl import batch
 from facette.gl.buffer import Array
+from facette.gl.queue import Queue, QueuedDraw
 from facette.gl.stages.depth_stencil import DEPTH_GROUP, STENCIL_GROUP
-from facette.gl.stages.layout import PLANE, TILE
-from facette.gl.stages.pixels import FORMATS
+from facette.gl.stages.layout import PLANE
+from facette.gl.stages.pixels import FORMATS, Format
 from facette.gl.stages.resolve import ResolveSpec
 from facette.gl.surfaces import SurfaceLayout
 from facette.jit import address_of
@@ -33,7 +34,7 @@ class Contents:
     def __init__(self, size: tuple[int, int], surfaces: tuple[SurfaceLayout, ...]) -> None:
         self._size, self._surfaces = size, surfaces
         self._groups = [surface.groups for surface in surfaces]
-        self._queue = batch.Queue()
+        self._queue = Queue()
         self._clears: list[Mapping[int, int]] = [{} for _ in surfaces]  # a word for each group
         self._planes: list[Array] = []
         self._keeps_planes = False
@@ -43,7 +44,7 @@ class Contents:
 
     def clear(self, words: list[Mapping[int, int]]) -> None:
         if self._covers_all(words):
-            self._queue, self._clears, self._is_spoiled = batch.Queue(), words, False
+            self._queue, self._clears, self._is_spoiled = Queue(), words, False
         else:
             self.settle()
             self._clears = [{**old, **new} for old, new in zip(self._clears, words, strict=True)]
@@ -52,61 +53,60 @@ class Contents:
     def _covers_all(self, clears: list[Mapping[int, int]]) -> bool:
         return [len(words) for words in clears] == self._groups
 
-    def add(self, draw: batch.QueuedDraw, instances: int, first_instance: int = 0) -> None:
+    def add(self, draw: QueuedDraw, instances: int, first_instance: int = 0) -> None:
         if self._pictures:
             self._pictures, self._keeps_planes = {}, True
         if draw.primitives.length == 0:
             return
         for first, count in draw.parts(instances) if instances != 1 else ((0, 1),):
-            if self._queue.load + draw.load * count > batch.BATCH_WORDS:
+            if not self._queue.has_room(draw, count):
                 self.settle()
             self._queue.add(draw, first_instance + first, count)
+
+    def add_queue(self, queue: Queue) -> None:
+        """Follow the waiting draws with these. Nothing may have been read since the clear."""
+        self.settle()
+        self._queue = queue
 
     def settle(self, counts: Array | None = None) -> None:
         """Render the waiting draws into planes that last."""
         if self._queue.length:
-            self._render([[] for _ in self._surfaces], keep=True, counts=counts)
+            self._render({}, keep=True, counts=counts)
 
     def picture(self, key: str | int) -> Array:
         if key not in self._pictures:
             if isinstance(key, int):
                 self._also_read.add(key)
-            pictures, readouts = self._new_pictures()
-            self._render(readouts, keep=self._keeps_planes or not self._covers_all(self._clears))
+            pictures = {
+                key: allocate(picture_shape(self._size, spec.format), spec.format.dtype)
+                for key, (_, _, spec) in self._sources().items()
+                if key not in self._pictures
+            }
+            self.write(pictures)
             self._pictures |= pictures
         return self._pictures[key]
 
-    def _new_pictures(self) -> tuple[dict[str | int, Array], list[list[Any]]]:
-        pictures: dict[str | int, Array] = {}
-        readouts: list[list[Any]] = [[] for _ in self._surfaces]
+    def write(self, pictures: Mapping[Any, Array]) -> None:
+        """Render into arrays of the right shapes and types."""
+        self._render(pictures, keep=self._keeps_planes or not self._covers_all(self._clears))
 
-        def add(key: str | int, surface: int, group: int, spec: ResolveSpec) -> None:
-            if key not in self._pictures:
-                channels = (spec.format.channels,) * (spec.format.channels > 1)
-                pictures[key] = _allocate((*self._size[::-1], *channels), spec.format.dtype)
-                plane = group * self._surfaces[surface].samples
-                readouts[surface].append((spec, plane, pictures[key]))
-
-        for index, surface in enumerate(self._surfaces):
-            for each in surface.attachments:
-                add(
-                    each.name,
-                    index,
-                    each.group,
-                    ResolveSpec(each.format, surface.samples, each.straight_alpha),
-                )
+    def _sources(self) -> dict[str | int, tuple[int, int, ResolveSpec]]:
+        """For each picture: its surface, its first group of planes, and how it is resolved."""
+        sources: dict[str | int, tuple[int, int, ResolveSpec]] = {
+            each.name: (
+                index,
+                each.group,
+                ResolveSpec(each.format, surface.samples, each.straight_alpha),
+            )
+            for index, surface in enumerate(self._surfaces)
+            for each in surface.attachments
+        }
         for key in self._also_read:
-            add(key, 0, key, ResolveSpec(FORMATS["r32f" if key == DEPTH else "r8"], 1))
-        return pictures, readouts
+            sources[key] = 0, key, ResolveSpec(FORMATS["r32f" if key == DEPTH else "r8"], 1)
+        return sources
 
-    def _render(self, readouts: list[list[Any]], keep: bool, counts: Array | None = None) -> None:
-        if self._is_spoiled:
-            raise Error("an earlier draw into this framebuffer was stopped midway; clear it first")
-        if keep and not self._planes:
-            tiles = -(-self._size[0] // TILE) * -(-self._size[1] // TILE)
-            lengths = [tiles * each.groups * each.samples * PLANE + 16 for each in self._surfaces]
-            self._planes = [_allocate((length,), np.int32) for length in lengths]
-
+    def targets(self, pictures: Mapping[Any, Array], keep: bool = False) -> list[batch.Target]:
+        """What a batch does to each surface to fill these pictures, and with `keep` the planes."""
         needs_stencil = keep or STENCIL in self._also_read
         needs_stencil = needs_stencil or any(each.uses_stencil for each in self._queue.stages())
         targets = []
@@ -118,18 +118,37 @@ class Contents:
                 for group in range(surface.groups)
             ]
             kept = (address_of(self._planes[index]) + 63) & -64 if keep else 0
-            targets.append(batch.Target(surface, kept, b"".join(clears), readouts[index]))
+            targets.append(batch.Target(surface, kept, b"".join(clears), []))
+        for key, (index, group, spec) in self._sources().items():
+            if key in pictures:
+                plane = group * self._surfaces[index].samples
+                targets[index].readouts.append((spec, plane, pictures[key]))
+        return targets
+
+    def _render(
+        self, pictures: Mapping[Any, Array], keep: bool, counts: Array | None = None
+    ) -> None:
+        if self._is_spoiled:
+            raise Error("an earlier draw into this framebuffer was stopped midway; clear it first")
+        if keep and not self._planes:
+            tiles = batch.tile_count(self._size)
+            lengths = [tiles * each.groups * each.samples * PLANE + 16 for each in self._surfaces]
+            self._planes = [allocate((length,), np.int32) for length in lengths]
 
         # Draws that start from a clear can be run again after an interruption; others cannot.
         self._is_spoiled = keep and not self._covers_all(self._clears)
-        batch.render(self._queue, self._size, targets, counts)
+        batch.render(self._queue, self._size, self.targets(pictures, keep), counts)
         self._is_spoiled = False
         if keep:
-            self._queue, self._clears = batch.Queue(), [{} for _ in self._surfaces]
+            self._queue, self._clears = Queue(), [{} for _ in self._surfaces]
 
 
-def _allocate(shape: tuple[int, ...], dtype: Any) -> Array:
+def picture_shape(size: tuple[int, int], format: Format) -> tuple[int, ...]:
+    return (size[1], size[0], format.channels) if format.channels > 1 else (size[1], size[0])
+
+
+def allocate(shape: tuple[int, ...], dtype: Any) -> Array:
     try:
         return np.empty(shape, dtype)
     except MemoryError:
-        raise Error("there is not enough memory for a framebuffer of this size") from None
+        raise Error(f"there is not enough memory for pictures of shape {shape}") from None

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from facette.gl.batch import QueuedDraw
 from facette.gl.buffer import Array
 from facette.gl.contents import Contents
+from facette.gl.queue import QueuedDraw
 from facette.gl.stages.fragment import FragmentSpec
 from facette.gl.stages.layout import Counts
 from facette.gl.stages.merge import VERDICTS

@@ -107,7 +107,6 @@ class Link:
         self.pipelines: dict[Any, Any] = {}
         self.kernels: dict[Any, Any] = {}
 
-        self._first_offset = ADDRESS.size * len(streams)
         self.attributes = {
             input.name: _attribute(input, streams)
             for input in vertex.attrs("input")
@@ -121,6 +120,11 @@ class Link:
             uniform: Slot(uniform, is_exact=any(uniform in each.attrs("uniform") for each in exact))
             for uniform in sorted(uniforms, key=lambda uniform: uniform.path[0])
         }
+        sizes = [ADDRESS.size] * len(self.samplers) + [slot.size for slot in self.slots.values()]
+        starts = accumulate(sizes, initial=ADDRESS.size * len(streams))
+        self.offsets: dict[Any, int] = dict(
+            zip([*self.samplers, *self.slots], starts, strict=False)
+        )
         self._groups = [
             SlotGroup(str(name), [self.slots[uniform] for uniform in group])
             for name, group in groupby(self.slots, lambda uniform: uniform.path[0])
@@ -138,9 +142,7 @@ class Link:
 
     def bindings(self, shader: Shader, textures: list[Texture]) -> Bindings:
         """Where `pack` puts what one shader reads."""
-        sizes = [ADDRESS.size] * len(self.samplers) + [slot.size for slot in self.slots.values()]
-        starts = accumulate(sizes, initial=self._first_offset)
-        offsets = dict(zip([*self.samplers, *self.slots], starts, strict=False))
+        offsets = self.offsets
         variants = {s: each.variant for s, each in zip(self.samplers, textures, strict=True)}
         return Bindings(
             {uniform: offsets[uniform] for uniform in shader.attrs("uniform")},

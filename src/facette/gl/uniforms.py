@@ -162,6 +162,19 @@ class Slot:
                 return array.astype(self._dtype).tobytes()
         return self._gathered(uniforms, [], self._uniform.path).tobytes()
 
+    def pack_each(self, uniforms: Mapping[str, Any]) -> np.ndarray[Any, Any]:
+        """What `pack` gives, as a row of words for each step along a leading axis."""
+        if not self.names:
+            raise Error(
+                f"the uniform '{self._uniform.path[0]}' must hold arrays, not lists of structs"
+            )
+        array = as_numbers(_find(uniforms, self.names), self._described)
+        self._converted(array[0], self._uniform.lengths, _name(self.names))
+        stored = array.astype(self._uniform.type.dtype).astype(self._dtype)
+        if stored.shape[1:] != self._shape:
+            raise Error(f"{self._described} must have its whole length in every frame")
+        return np.ascontiguousarray(stored).reshape(len(array), -1).view(np.int32)
+
     def _gathered(
         self, uniforms: Mapping[str, Any], done: list[str | int], rest: Sequence[str | int]
     ) -> np.ndarray[Any, Any]:

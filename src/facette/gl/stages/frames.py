@@ -17,9 +17,9 @@ class Frames(Record):
     columns = pointer_field(int_)  # for each patch, its word in a row
     places = pointer_field(int64)  # for each thread and patch, where that word goes
     wanted = pointer_field(int64)  # for each frame: 0 once it is done, or else words of arena
-    arena_start = field(int64)
     phases = pointer_field(int64)  # the kernels for vertices, setup and tiles
     tasks = pointer_field(int_)  # how many each of those has
+    arena_start = field(int64)
     row_words = field(int_)
     patches = field(int_)
 
