@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from facette.api.effects import background_of
 from facette.errors import Error
 from facette.raster.outputs import output_names
 from facette.scene import checks, framing
 from facette.scene.camera import Camera, Size
-from facette.scene.color import Color, as_color
+from facette.scene.color import Color
 from facette.scene.node import Member
 from facette.scene.scene import Scene, as_scene
 
@@ -36,15 +39,27 @@ def size_of(camera: CameraLike, size: Size | None) -> Size:
     return (isinstance(camera, Camera) and camera.size) or framing.DEFAULT_SIZE
 
 
+class Settings(NamedTuple):
+    """The arguments of `render` that do not depend on the scene, checked."""
+
+    size: Size
+    samples: int
+    background: Color | None
+    photo: np.ndarray | None
+    outputs: tuple[str, ...]
+
+
 def render_settings(
     camera: CameraLike, size: Size | None, samples: Any, background: Any, outputs: Any
-) -> tuple[Size, int, Color | None, tuple[str, ...]]:
-    """Those arguments of `render`, checked."""
+) -> Settings:
     samples = checks.whole_number(1)(samples, "samples")
     if samples not in (1, 4):
         raise Error(f"samples must be 1 or 4, not {samples!r}")
-    backdrop = None if background is None else as_color(background, "background")
-    return size_of(camera, size), samples, backdrop, output_names(outputs)
+    (color, photo), outputs = background_of(background), output_names(outputs)
+    if photo is not None and size is None and getattr(camera, "size", None) is None:
+        size = photo.shape[1], photo.shape[0]
+    photo = photo if "color" in outputs else None
+    return Settings(size_of(camera, size), samples, color, photo, outputs)
 
 
 def check_framing(camera: CameraLike, options: Mapping[str, Any]) -> None:

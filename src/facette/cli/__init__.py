@@ -92,7 +92,7 @@ def _joined(arguments: Sequence[str]) -> list[str]:
     joined: list[str] = []
     for argument in arguments:
         follows_option = joined and re.fullmatch(r"--[\w-]+", joined[-1])
-        if follows_option and re.fullmatch(r"-[xyzXYZ]|-\.?\d.*", argument):
+        if follows_option and re.fullmatch(r"-[xyzXYZ](=.*)?|-\.?\d.*", argument):
             joined[-1] += f"={argument}"
         else:
             joined.append(argument)

@@ -2,8 +2,10 @@
 
 import argparse
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
+
+from facette.errors import Error
 
 if TYPE_CHECKING:
     from facette.scene.scene import Scene
@@ -48,6 +50,12 @@ def group(parser: argparse.ArgumentParser, title: str) -> Callable[..., None]:
 def given(args: argparse.Namespace, *names: str) -> dict[str, Any]:
     """The options that the user set, so that the others keep the library's defaults."""
     return {name: value for name in names if (value := getattr(args, name)) is not None}
+
+
+def refuse_pairs(args: argparse.Namespace, pairs: Iterable[tuple[str, str]]) -> None:
+    for pair in pairs:
+        if len(given(args, *pair)) == 2:
+            raise Error("--{} cannot go with --{}".format(*pair))
 
 
 def size(text: str) -> tuple[int, int]:

@@ -1,80 +1,53 @@
 """Draw a model. The extension of OUT picks the format."""
 
 import argparse
-from typing import TYPE_CHECKING, Any
+import sys
 
-from facette.cli import options, vectors
+from facette.cli import options, staging, vectors
 from facette.cli.options import given
 from facette.errors import Error
 
-if TYPE_CHECKING:
-    from facette.scene.scene import Scene
-
-_SIZE = (800, 600)
-_ORBIT = ("view", "azimuth", "elevation", "margin")
-_LENS = ("up", "fov", "orthographic")
-
 _SHEET_HELP = "a contact sheet of views, each of --size (default: six of 400x300)"
 _OUTPUTS_HELP = (
-    "color (default), depth, normal, object_id, face_id, triangle_id, barycentric; "
+    "color (default), depth, normal, object_id, face_id, triangle_id, barycentric, position; "
     ".npz holds all, otherwise the others go to names such as OUT.depth.png"
 )
+_SHOW_HELP = "show it in the terminal, as with no OUT: blocks, blocks256, kitty, iterm or sixel"
 
 # The options in each pair ask for different cameras, or for different kinds of result.
 _CONFLICTS = [
-    *((fixed, other) for fixed in ("eye", "camera") for other in (*_ORBIT, "turntable", "sheet")),
-    *(("camera", other) for other in ("eye", *_LENS)),
+    *((fixed, other) for fixed in ("eye", "camera") for other in ("turntable", "sheet")),
     *(("sheet", other) for other in ("view", "azimuth", "elevation", "turntable", "play")),
+    *(("show", other) for other in ("turntable", "play")),
 ]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s MODEL -o OUT [options]"
-    options.add_model(parser)
     parser.add_argument(
         "-o",
         "--output",
-        required=True,
         metavar="OUT",
         help=".png, .jpg, .webp, .svg, .pdf, .html, .npy or .npz; for moving pictures .gif, .png, "
         ".webp, .mp4, .html or a name such as %%04d.png",
     )
+    parser.add_argument("--show", metavar="STYLE", nargs="?", const="", help=_SHOW_HELP)
+    staging.add_arguments(parser)
     options.add_threads(parser)
 
-    add = options.group(parser, "picture")
-    add("--size WxH", options.size, "(default: 800x600)")
-    add("--background COLOR", options.color, "a CSS name, hex or R,G,B (default: transparent)")
-    add("--samples {1,4}", int, "per pixel (default: 4)", choices=(1, 4))
-    add("--quality 1-100", int, "of JPEG, WebP and MP4")
-    add("--environment PICTURE", str, "light from a panorama (.hdr or any picture), or `studio`")
-
-    add("--device NAME", str, "cpu (default), or gpu for OpenGL", choices=("cpu", "gpu"))
-
-    add = options.group(parser, "camera")
-    add("--view NAME", str, "three-quarter (default), front, back, left, right, top, bottom or iso")
-    add("--azimuth DEGREES", float, "to the right of the front")
-    add("--elevation DEGREES", float, "above the horizon")
-    add("--margin SHARE", float, "left free on each side (default: 0.05)")
-    add("--up AXIS", options.direction, "such as z or -y (default: the format's)")
-    add("--fov DEGREES", float, "the vertical field of view")
-    add("--orthographic", None, "no perspective")
-    add("--eye X,Y,Z", options.vector, "put the camera here")
-    add("--target X,Y,Z", options.vector, "where it looks from --eye (default: the middle)")
-    add("--camera NAME", options.index_or_name, "the file's own, by name or index")
-    add("--sheet VIEW,...", options.names, _SHEET_HELP, nargs="?", const=[])
-
-    add = options.group(parser, "motion")
-    add("--animation NAME", options.index_or_name, "by name or index (default: the first)")
-    add("--time SECONDS", float, "the moment to show, or to play from")
+    add = options.group(parser, "films and sheets")
     add("--play", None, "play the animation")
     add("--turntable", None, "go once around the model")
     add("--frames N", int, "(default: 90 for a turn, or the whole animation)")
     add("--fps N", float, "(default: 30)")
+    add("--sheet VIEW,...", options.names, _SHEET_HELP, nargs="?", const=[])
 
-    add = options.group(parser, "data")
+    add = options.group(parser, "pixels and data")
+    add("--quality 1-100", int, "of JPEG, WebP and MP4")
     add("--outputs NAME,...", options.names, _OUTPUTS_HELP)
     add("--bits {8,16}", int, "16 writes data to PNG as numbers", choices=(8, 16), default=8)
     add("--depth-scale N", float, "16-bit steps per unit of depth (default: 1000)")
+    add("--device {cpu,gpu}", str, "gpu draws with OpenGL (default: cpu)", choices=("cpu", "gpu"))
     vectors.add_arguments(parser)
 
 
@@ -86,24 +59,24 @@ def run(args: argparse.Namespace) -> None:
 
     moving = _check(args)
     set_threads(args.threads)
-    scene = options.load_model(args)
-    if args.environment is not None:
-        _light(scene, args.environment)
-    settings = given(args, "size", "samples", "background", "time", "animation", "outputs")
-    settings |= given(args, "device")
-    settings |= _camera(args, scene)
+    scene, settings = staging.scene_and_settings(args)
+    settings |= given(args, "outputs", "device")
+    if args.sheet is None:
+        settings = staging.default_size(args) | settings
     if vectors.is_wanted(args):
-        vectors.write(scene, args, {"size": _SIZE} | settings)
+        vectors.write(scene, args, settings)
         return
     saving = given(args, "bits", "depth_scale", "quality")
 
-    if args.sheet is not None:
-        sheet = series.render_sheet(scene, args.sheet or series.SHEET_VIEWS, **settings)
-        sheet.save(args.output, **saving)
-        return
-    settings.setdefault("size", _SIZE)
     if not moving:
-        render(scene, **settings).save_all(args.output, **saving)
+        if args.sheet is None:
+            frame = render(scene, **settings)
+        else:
+            frame = series.render_sheet(scene, args.sheet or series.SHEET_VIEWS, **settings)
+        if args.output:
+            frame.save_all(args.output, **saving)
+        if args.show is not None:
+            frame.show(style=args.show or None)
         return
     settings |= given(args, "frames", "fps")
     if args.turntable:
@@ -125,14 +98,16 @@ def _check(args: argparse.Namespace) -> bool:
     from facette.raster.frame import FRAME_EXTENSIONS, check_format
     from facette.raster.outputs import output_names
 
-    for pair in _CONFLICTS:
-        if len(given(args, *pair)) == 2:
-            raise Error("--{} cannot go with --{}".format(*pair))
-    if args.target is not None and args.eye is None:
-        raise Error("--target needs --eye")
+    if not args.output:
+        if args.show is None and (args.turntable or args.play or not sys.stdout.isatty()):
+            raise Error("give -o OUT to write a file, or --show for a still picture in a terminal")
+        args.output, args.show = "", args.show or ""
+    options.refuse_pairs(args, _CONFLICTS)
     check_quality(args.quality)
     vectors.check(args)
     if vectors.is_wanted(args):
+        if args.show is not None:
+            raise Error("--show is for pixels, so it cannot go with .svg, .pdf or .html")
         return False
 
     moving = bool(args.turntable or args.play)
@@ -142,29 +117,9 @@ def _check(args: argparse.Namespace) -> bool:
     in_one_file = moving and not is_frame_pattern(args.output)
     if in_one_file:
         check_destination(args.output, ANIMATION_EXTENSIONS)
-    else:
+    elif args.output:
         check_format(args.output, args.bits)
     several = len(output_names(args.outputs or "color")) > 1
     if (in_one_file or args.sheet is not None) and (several or args.bits == 16):
         raise Error("an animation or a sheet holds one output, as a picture to look at")
     return moving
-
-
-def _camera(args: argparse.Namespace, scene: "Scene") -> dict[str, Any]:
-    from facette.scene.camera import Camera
-
-    if args.eye is None:
-        return given(args, "camera", *_ORBIT, *_LENS)
-    target = args.target
-    if target is None:
-        bounds = scene.at(args.time or 0.0, args.animation).bounds
-        target = (0, 0, 0) if bounds is None else bounds.mean(axis=0)
-    lens: dict[str, Any] = {"up": scene.up} | given(args, *_LENS)
-    return {"camera": Camera.look_at(args.eye, target, **lens)}
-
-
-def _light(scene: "Scene", picture: str) -> None:
-    from facette.images import read_linear_image
-    from facette.scene.light import Environment
-
-    scene.environment = Environment(None if picture == "studio" else read_linear_image(picture))

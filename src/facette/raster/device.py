@@ -1,13 +1,27 @@
 """Running passes on `facette.gl`."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from facette import gl
-from facette.raster.passes import Pass, Rendered, inside_out
+from facette.raster.passes import Draws, Pass, Rendered, inside_out
 from facette.scene.color import Color
+
+Drawable = TypeVar("Drawable", gl.Framebuffer, gl.Reel)
+
+# From about this many draws on, patching a reel costs less than making them again.
+_MANY_DRAWS = 12
+
+
+class Exposure(NamedTuple):
+    """How a frame is taken."""
+
+    size: tuple[int, int]
+    samples: int
+    background: Color | None
+    mirrored: bool
 
 
 def run(
@@ -19,20 +33,61 @@ def run(
     mirrored: bool,
 ) -> dict[str, np.ndarray]:
     """The last pass's targets. `uniforms` go to every draw; a `mirrored` view swaps the sides."""
-    backdrop, done = premultiplied(background), _Results()
+    frame, done = Exposure(size, samples, background, mirrored), _Results()
     for work in passes:
-        outputs = {name: each.output for name, each in work.targets.items()}
-        target = gl.Framebuffer(work.size_in(size), samples if work.multisampled else 1, outputs)
-        clears = {n: backdrop if t.clear is None else t.clear for n, t in work.targets.items()}
-        target.clear(color=clears, depth=0.0)
-
         shared = {**uniforms, **done.resolved(work.uniforms)}
-        for program, attributes, indices, mode, own, instances, state in work.draws:
-            own = done.resolved(own) if done.framebuffers else own
-            state = inside_out(state) if mirrored and work.follows_camera else state
-            target.draw(program, attributes, indices, mode, {**shared, **own}, instances, state)
+        if isinstance(work.draws, Draws) and len(work.draws) >= _MANY_DRAWS:
+            target = _played(work, work.draws, frame, shared, done)
+        else:
+            target = draw_pass(
+                gl.Framebuffer, work, frame, shared, done.resolved if done.framebuffers else None
+            )
         done.framebuffers[work.name] = target
     return {name: target[name] for name in passes[-1].targets}
+
+
+def draw_pass(
+    kind: type[Drawable],
+    work: Pass,
+    frame: Exposure,
+    shared: Mapping[str, Any],
+    resolve: Callable[[Mapping[str, Any]], Mapping[str, Any]] | None = None,
+) -> Drawable:
+    """A framebuffer or a reel that holds the draws of a pass."""
+    size, samples, background, mirrored = frame
+    outputs = {name: each.output for name, each in work.targets.items()}
+    target = kind(work.size_in(size), samples if work.multisampled else 1, outputs)
+    backdrop = premultiplied(background)
+    target.clear(
+        {n: backdrop if t.clear is None else t.clear for n, t in work.targets.items()}, 0.0
+    )
+    for program, attributes, indices, mode, own, instances, state in work.draws:
+        uniforms = {**shared, **(resolve(own) if resolve else own)}
+        state = inside_out(state) if mirrored and work.follows_camera else state
+        target.draw(program, attributes, indices, mode, uniforms, instances, state)
+    return target
+
+
+def can_be_played(work: Pass, uniforms: Mapping[str, Any]) -> bool:
+    """Whether new values for these uniforms are all that its draws need from frame to frame."""
+    return not any(
+        name in uniforms or type(value) is Rendered
+        for draw in work.draws
+        for name, value in draw.uniforms.items()
+    )
+
+
+def _played(
+    work: Pass, draws: Draws, frame: Exposure, shared: Mapping[str, Any], done: "_Results"
+) -> gl.Framebuffer:
+    """A pass from the reel that is kept with its draws."""
+    key, kept = (frame, tuple(work.targets), tuple(shared)), draws.kept
+    if kept is None or kept[0] != key:
+        reel = draw_pass(gl.Reel, work, frame, shared) if can_be_played(work, shared) else None
+        kept = draws.kept = key, reel
+    if kept[1] is None:
+        return draw_pass(gl.Framebuffer, work, frame, shared, done.resolved)
+    return kept[1].play(shared)
 
 
 def premultiplied(background: Color | None) -> tuple[float, ...]:

@@ -1,8 +1,9 @@
 """The result of a render."""
 
+import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from facette.images.png import png_bytes
 from facette.images.writing import IMAGE_EXTENSIONS, write_arrays, write_image
 from facette.raster import pictures
 from facette.raster.outputs import output_names
+from facette.scene import checks
 from facette.scene.camera import Camera
 
 if TYPE_CHECKING:
@@ -22,6 +24,18 @@ FRAME_EXTENSIONS = (*IMAGE_EXTENSIONS, ".npz")
 
 def _output(name: str, description: str) -> Any:
     return property(lambda frame: frame[name], doc=description)
+
+
+class Pick(NamedTuple):
+    """What shows at the centre of a pixel."""
+
+    object_id: int
+    """The index into `scene.objects`."""
+    face_id: int
+    """The index into that object's faces, or -1 on a cap."""
+    point: np.ndarray
+    """In the world."""
+    depth: float
 
 
 class Frame:
@@ -37,6 +51,7 @@ class Frame:
     face_id: np.ndarray = _output("face_id", "int32 indices into the mesh's faces, or -1.")
     triangle_id: np.ndarray = _output("triangle_id", "int32 indices into `mesh.primitives`, or -1.")
     barycentric: np.ndarray = _output("barycentric", "float32 weights of that triangle's corners.")
+    position: np.ndarray = _output("position", "float64 points in the world, or NaN.")
 
     def __init__(self, arrays: Mapping[str, np.ndarray], camera: Camera | None = None) -> None:
         self._arrays = dict(arrays)
@@ -52,11 +67,47 @@ class Frame:
         height, width = self[self.outputs[0]].shape[:2]
         return width, height
 
+    @property
+    def K(self) -> np.ndarray:
+        """OpenCV's camera matrix at this size."""
+        return self._taken_by().intrinsics(self.size)
+
+    @property
+    def world_to_camera(self) -> np.ndarray:
+        """The 4x4 pose with OpenCV's axes."""
+        return self._taken_by().world_to_camera
+
+    def _taken_by(self) -> Camera:
+        if self.camera is None:
+            raise Error("this frame was not taken by a camera")
+        return self.camera
+
     def __getitem__(self, output: str) -> np.ndarray:
         if output not in self._arrays:
-            needed = output_names([*self._arrays, output])
-            raise Error(f"this frame has no {output}; render it with outputs={needed}")
+            self._require(output)
         return self._arrays[output]
+
+    def _require(self, *outputs: str) -> None:
+        if missing := [output for output in outputs if output not in self._arrays]:
+            needed = output_names([*self._arrays, *missing])
+            raise Error(
+                f"this frame has no {' or '.join(missing)}; render it with outputs={needed}"
+            )
+
+    def pick(self, x: float, y: float) -> Pick | None:
+        """What shows in column `x` and row `y`, or None on the background.
+
+        It needs the outputs "depth", "object_id" and "face_id".
+        """
+        self._require("depth", "object_id", "face_id")
+        column, row = (math.floor(checks.real(each, "a pixel's x or y") + 0.5) for each in (x, y))
+        if not (0 <= column < self.size[0] and 0 <= row < self.size[1]):
+            raise Error(f"pixel ({x}, {y}) is outside the frame of size {self.size}")
+        if self.object_id[row, column] < 0:
+            return None
+        depth = float(self.depth[row, column])
+        point = self._taken_by().unproject((column, row), depth, self.size)
+        return Pick(int(self.object_id[row, column]), int(self.face_id[row, column]), point, depth)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         """The colour, or else the first output."""

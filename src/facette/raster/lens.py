@@ -6,6 +6,7 @@ and each pixel is taken from the one with a pixel nearest its ray: within 0.09 p
 blended, so ids stay ids and all outputs agree, and no triangle is too large.
 """
 
+import math
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,7 +15,7 @@ import numpy as np
 
 from facette.errors import Error
 from facette.geometry.distortion import jacobian
-from facette.gl.reel import stacked_pictures
+from facette.gl.frames import stacked_pictures
 from facette.gl.stages.layout import MAX_SIZE
 from facette.jit import thread_count
 from facette.raster import device
@@ -45,6 +46,7 @@ def run_bent(
     size: Size,
     samples: int,
     background: Color | None,
+    photo: np.ndarray | None,
     time: float,
 ) -> dict[str, np.ndarray]:
     """The outputs of a frame. Pixels that no ray reaches show the background."""
@@ -53,9 +55,10 @@ def run_bent(
     pinhole_size, shifts = _plan(Lens.of(camera, size))
     last = prepared.passes[-1]
     outputs = {name: target.output for name, target in last.targets.items()}
-    blank = device.run([last._replace(draws=[], uniforms={})], {}, size, 1, background, False)
+    empty = last._replace(draws=[], uniforms={})
+    blank = device.run([empty], {}, size, 1, background, False)
 
-    step = min(max(_PIXELS_AT_ONCE // np.prod(pinhole_size), 1), 2 * thread_count(), SHIFTS**2)
+    step = min(max(_PIXELS_AT_ONCE // math.prod(pinhole_size), 1), 2 * thread_count(), SHIFTS**2)
     drawn = stacked_pictures(step, pinhole_size, outputs, None)
     for first in range(0, len(shifts), step):
         some = shifts[first : first + step]
@@ -68,6 +71,14 @@ def run_bent(
                     _depths(picture, shift) if name == "depth" else _flat(picture)[shift.sources]
                 )
                 _flat(blank[name])[shift.pixels] = taken
+    if photo is not None:
+        from PIL import Image
+
+        from facette.raster.photo import over_photo
+
+        backdrop = over_photo([empty], photo, size, stretch=camera.K is not None)
+        behind = Image.fromarray(device.run(backdrop, {}, size, 1, None, False)["color"])
+        blank["color"] = np.array(Image.alpha_composite(behind, Image.fromarray(blank["color"])))
     return blank
 
 

@@ -1,6 +1,6 @@
 """Nodes that move from frame to frame, as changes to the placements of a prepared scene."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from facette.geometry.measures import box_corners
 from facette.geometry.transforms import accumulate
 from facette.raster import placement
 from facette.raster.buffers import centre
-from facette.raster.passes import Draw, Pass
+from facette.raster.passes import Draw
 from facette.raster.prepare import PreparedScene
 from facette.scene.layout import Layout
 from facette.scene.node import Node
@@ -99,23 +99,16 @@ class Motion:
             before, after = np.linalg.det(standing), np.linalg.det(self._placed[..., :3, :3])
         return bool(((before < 0) == (after < 0)).all())
 
-    def placements(self, attributes: Mapping[str, gl.Buffer], frames: slice) -> np.ndarray | None:
-        """A draw's placements in these frames, or None if all its instances stand still."""
-        standing = attributes["placement"].data.swapaxes(1, 2)
-        columns = self._columns[standing[:, 3, 3].astype(int)]
-        if (columns < 0).all():
-            return None
-        return np.where(columns[:, None, None] < 0, standing, self._placements[frames][:, columns])
-
-    def passes_at(self, frame: int) -> list[Pass]:
-        def moved(draw: Draw) -> Draw:
-            placements = self.placements(draw.attributes, slice(frame, frame + 1))
-            if placements is None:
-                return draw
-            buffer = gl.Buffer(placements[0], divisor=draw.attributes["placement"].divisor)
-            return draw._replace(attributes={**draw.attributes, "placement": buffer})
-
-        return [work._replace(draws=list(map(moved, work.draws))) for work in self._prepared.passes]
+    def placements(self, draws: Sequence[Draw], frames: slice) -> dict[gl.Buffer, np.ndarray]:
+        """For those of the draws' placements that change, what they are in these frames."""
+        moved = {}
+        for buffer in {draw.attributes["placement"] for draw in draws}:
+            standing = buffer.data.swapaxes(1, 2)
+            columns = self._columns[standing[:, 3, 3].astype(int)]
+            if (columns >= 0).any():
+                moving = self._placements[frames][:, columns]
+                moved[buffer] = np.where(columns[:, None, None] < 0, standing, moving)
+        return moved
 
     def boxes(self) -> np.ndarray:
         """`PreparedScene.box` for each frame."""

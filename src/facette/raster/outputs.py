@@ -22,6 +22,15 @@ OUTPUTS = {
     "triangle_id": _data("r32i", -1),
     "barycentric": _data("rgb32f", (0.0, 0.0, 0.0)),
 }
+OUTPUT_NAMES = (*OUTPUTS, "position")
+"""Positions are worked out from the depth, in float64, so that map coordinates keep their digits."""
+
+
+def drawn_outputs(outputs: tuple[str, ...]) -> tuple[str, ...]:
+    """What must be drawn to give these outputs."""
+    if "position" not in outputs:
+        return outputs
+    return tuple(name for name in OUTPUTS if name in outputs or name == "depth")
 
 
 def targets_for(outputs: tuple[str, ...]) -> dict[str, Target]:
@@ -33,7 +42,7 @@ def output_names(asked: str | Iterable[str]) -> tuple[str, ...]:
     several = isinstance(asked, Iterable) and not isinstance(asked, str)
     names: list[Any] = list(asked) if several else [asked]
     for name in names or [None]:
-        if not isinstance(name, str) or name not in OUTPUTS:
+        if not isinstance(name, str) or name not in OUTPUT_NAMES:
             found = f"there is no output {name!r}" if names else "outputs is empty"
-            raise Error(f"{found}; choose from {', '.join(OUTPUTS)}")
-    return tuple(name for name in OUTPUTS if name in names)
+            raise Error(f"{found}; choose from {', '.join(OUTPUT_NAMES)}")
+    return tuple(name for name in OUTPUT_NAMES if name in names)

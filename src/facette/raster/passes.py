@@ -26,6 +26,12 @@ class Draw(NamedTuple):
     state: gl.State
 
 
+class Draws(list[Draw]):
+    """Draws that will not change, so that a device may keep with them what it makes of them."""
+
+    kept: Any = None
+
+
 class Target(NamedTuple):
     """One picture that a pass draws."""
 

@@ -18,6 +18,9 @@ def viewable(output: str, values: np.ndarray) -> np.ndarray:
     if output == "depth":
         near, far = (seen.min(), seen.max()) if len(seen) else (0, 0)
         colors = 0.9 - 0.8 * (seen[:, None] - near) / (far - near or 1)
+    elif output == "position":
+        seen = seen - seen.min(axis=0, initial=np.inf)
+        colors = seen / (seen.max(initial=0) or 1)
     elif values.ndim == 2:
         colors = 0.15 + 0.8 * ((seen[:, None] + 1) * _COLOR_STEPS % 1)
     else:
@@ -30,6 +33,8 @@ def viewable(output: str, values: np.ndarray) -> np.ndarray:
 
 def sixteen_bit(output: str, values: np.ndarray, depth_scale: float) -> np.ndarray:
     """uint16 that is 0 on the background."""
+    if output == "position":
+        raise Error("position does not fit 16 bits; save it as .npy, or save the depth")
     covered = _covered(output, values)
     seen, advice = values[covered], "save it as .npy"
     if output == "depth":
@@ -48,6 +53,8 @@ def sixteen_bit(output: str, values: np.ndarray, depth_scale: float) -> np.ndarr
 def _covered(output: str, values: np.ndarray) -> np.ndarray:
     if output == "depth":
         return np.isfinite(values)
+    if output == "position":
+        return np.isfinite(values[..., 0])
     return values >= 0 if values.ndim == 2 else np.asarray(values.any(axis=2))
 
 
