@@ -107,5 +107,8 @@ def test_a_photo_is_turned_as_its_exif_says(tmp_path):
     photo.paste("red", (0, 0, 16, 16))
     exif[0x0112] = 6  # the stored left side is the top
     photo.save(tmp_path / "photo.jpg", exif=exif)
-    assert images.read_image(tmp_path / "photo.jpg")[[4, 28], 8, :3].argmax(axis=1).tolist() == [0, 2]
+    assert images.read_image(tmp_path / "photo.jpg")[[4, 28], 8, :3].argmax(axis=1).tolist() == [
+        0,
+        2,
+    ]
     assert images.read_image(tmp_path / "photo.jpg", upright=False).shape == (16, 32, 4)

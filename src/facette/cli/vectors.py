@@ -71,7 +71,9 @@ def check(args: argparse.Namespace) -> None:
     cause = f"cannot go with {'.html' if is_page else '.svg or .pdf'}"
     refuse([*given(args, *unfit), *["bits"] * (args.bits == 16)], cause)
     if not (args.turntable or args.play):
-        refuse(given(args, "frames", *["fps"] * (args.kind != "webgl")), "needs --turntable or --play")
+        refuse(
+            given(args, "frames", *["fps"] * (args.kind != "webgl")), "needs --turntable or --play"
+        )
 
 
 def write(scene: "Scene", args: argparse.Namespace, settings: dict[str, Any]) -> None:

@@ -52,8 +52,8 @@ class Code:
 
         self._engine, self.address = machine.load(object_code, target)
 
-    def __del__(self) -> None:
-        if not sys.is_finalizing():
+    def __del__(self, exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        if not exiting():
             with compiler_lock:
                 self._engine.close()
         else:  # other threads may still be running it

@@ -23,7 +23,7 @@ OUTPUTS = {
     "barycentric": _data("rgb32f", (0.0, 0.0, 0.0)),
 }
 OUTPUT_NAMES = (*OUTPUTS, "position")
-"""Positions are worked out from the depth, in float64, so that map coordinates keep their digits."""
+"""Positions come from the depth, in float64, so that map coordinates keep their digits."""
 
 
 def drawn_outputs(outputs: tuple[str, ...]) -> tuple[str, ...]:
