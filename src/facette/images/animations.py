@@ -104,10 +104,11 @@ def _write_mp4(
         with av.open(file, "w", format="mp4") as container:
             rate = Fraction(fps).limit_denominator(1001)
             stream = container.add_stream("libx264", rate, options)
-            stream.width, stream.height = width + width % 2, height + height % 2
-            stream.pix_fmt = "yuv420p"
+            codec = stream.codec_context
+            codec.width, codec.height = width + width % 2, height + height % 2
+            codec.pix_fmt = "yuv420p"
             # The conversion from RGB uses BT.601; untagged, players assume BT.709 for large frames.
-            stream.codec_context.colorspace = 6
+            codec.colorspace = 6
             for picture in chain([first], pictures):
                 opaque = np.pad(over_white(picture), padding, mode="edge")
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(opaque, format="rgba")))
