@@ -4,6 +4,7 @@ import numpy as np
 
 # Rows handled at a time, so that temporaries stay in cache.
 _BATCH = 1 << 14
+_FEW = 256
 
 
 def used_points(vertices: np.ndarray, indices: np.ndarray | None) -> np.ndarray:
@@ -11,7 +12,7 @@ def used_points(vertices: np.ndarray, indices: np.ndarray | None) -> np.ndarray:
     keep = np.full(len(vertices), indices is None)
     if indices is not None:
         keep[indices] = True
-    if vertices.size and not np.isfinite([vertices.min(), vertices.max()]).all():
+    if not np.isfinite(vertices).all():
         keep &= np.isfinite(vertices).all(axis=1)
     return vertices if keep.all() else vertices[keep]
 
@@ -20,6 +21,8 @@ def bounding_box(points: np.ndarray) -> np.ndarray | None:
     """The lowest and highest corner as a float64 (2, 3) array, or None for no points."""
     if not len(points):
         return None
+    if len(points) <= _FEW:
+        return np.array((np.minimum.reduce(points), np.maximum.reduce(points)), np.float64)
     # NumPy reduces long rows many times faster than it does columns.
     batches = (points[at : at + _BATCH].T.copy() for at in range(0, len(points), _BATCH))
     boxes = np.array([(batch.min(axis=1), batch.max(axis=1)) for batch in batches], np.float64)

@@ -9,12 +9,14 @@ Corner `3 * t + i` is vertex i of triangle t. It also names the edge that leaves
 """
 
 import math
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from facette import jit
 from facette.geometry.surface import Surface, split_vertices
-from facette.geometry.welding import distinct_rows, places
+from facette.geometry.welding import distinct_rows, places, places_within
 from facette.jit import Pointer, PointerTo, dvec3, float64
 from facette.shader import (
     Float,
@@ -79,6 +81,34 @@ def crease_surface(
     return Surface(triangles, normals, sources if kept is None else kept[sources])
 
 
+def crease_surfaces(
+    meshes: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]], crease_angle: float
+) -> list[Surface]:
+    """`crease_surface` for many small meshes, at the overhead of one.
+
+    Each is its vertices, which are finite and of one dtype, its triangles and their faces.
+    """
+    vertices, triangles, faces = map(np.concatenate, zip(*meshes, strict=True))
+    sizes, counts = np.array([(len(mesh[0]), len(mesh[1])) for mesh in meshes], np.int32).T
+    first_vertices, first_triangles = sizes.cumsum() - sizes, counts.cumsum() - counts
+    triangles += first_vertices.repeat(counts)[:, None]
+    place_of, extents = places_within(vertices, sizes)
+    at_unit_size = np.ldexp(vertices, -np.frexp(extents)[1].repeat(sizes)[:, None], dtype=float)
+    faces = (faces + first_triangles.repeat(counts)).astype(np.int32)
+    fans, normals = _fans(at_unit_size, triangles, place_of[triangles], crease_angle, faces, None)
+
+    # New vertices are numbered in the order of their first use, so each mesh's stay together.
+    triangles, sources, fans = split_vertices(triangles, fans)
+    normals, starts = normals.take(fans, axis=0), triangles[first_triangles, 0]
+    sources -= first_vertices.repeat(np.diff(starts, append=len(sources)))
+    triangles -= starts.repeat(counts)[:, None]
+    spans = pairwise([*starts.tolist(), len(sources)])
+    return [
+        Surface(own, normals[start:stop], sources[start:stop])
+        for own, (start, stop) in zip(np.split(triangles, first_triangles[1:]), spans, strict=True)
+    ]
+
+
 def _fans(
     vertices: np.ndarray,
     triangles: np.ndarray,
@@ -93,10 +123,11 @@ def _fans(
     triangles = np.ascontiguousarray(triangles, np.int32)
     faces = np.arange(count, dtype=np.int32) if faces is None else faces
     groups = np.ones(count, np.int32) if groups is None else groups
-    # Working near unit size keeps areas and their products within float32.
+    # Working near unit size keeps areas and their products within float32. A power of two
+    # changes no digit.
     with np.errstate(all="ignore"):
         sample = np.abs(np.diff(points[triangles[:: count // 64 + 1]], axis=1))
-        scale = 1 / (sample.max(initial=0, where=np.isfinite(sample)) or 1)
+        scale = 2.0 ** -max(math.frexp(sample.max(initial=0, where=np.isfinite(sample)))[1], -1000)
     # The distance between two unit normals at the crease angle, less a margin for rounding.
     crease = max(2 * math.sin(math.radians(crease_angle) / 2) - _FLAT, _FLAT)
 

@@ -39,6 +39,19 @@ def places(vertices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return distinct_rows(np.rint(steps, out=steps).astype(np.int32))
 
 
+def places_within(vertices: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The `places` of the finite vertices of meshes of these sizes, and each mesh's extent."""
+    starts = sizes.cumsum() - sizes
+    low, high = np.minimum.reduceat(vertices, starts), np.maximum.reduceat(vertices, starts)
+    rows = np.empty((len(vertices), 4), np.int32)
+    with np.errstate(all="ignore"):
+        extents = np.subtract(high, low, dtype=float).max(axis=1)
+        scales = (_GRID_STEPS / np.where(extents > 0, extents, 1)).repeat(sizes)[:, None]
+        rows[:, :3] = np.rint(((vertices - low.repeat(sizes, axis=0)) * scales).astype(low.dtype))
+    rows[:, 3] = np.arange(len(sizes)).repeat(sizes)
+    return distinct_rows(rows)[1], extents
+
+
 @cache
 def _numbering(width: int) -> jit.Kernel:
     """The kernel for rows of `width` 32-bit words."""

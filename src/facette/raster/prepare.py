@@ -21,6 +21,7 @@ from facette.raster.scenery import NO_SCENERY, add_scenery
 from facette.scene.checks import Editable, count_edits
 from facette.scene.edges import linework_of
 from facette.scene.scene import Scene
+from facette.scene.shading import shade_together
 
 if TYPE_CHECKING:
     from facette.raster.caps import Section
@@ -31,6 +32,7 @@ _LAYERS = (
     *("unpainted", "opaque", "mask", "cap depths", "cap colors", "ground"),
     *("hidden lines", "see-through", "blend", "lines"),
 )
+_FEW = 8
 
 _prepared: "WeakKeyDictionary[Scene, dict[tuple[str, ...], PreparedScene]]" = WeakKeyDictionary()
 
@@ -55,6 +57,8 @@ class PreparedScene:
     def __init__(self, scene: Scene, outputs: tuple[str, ...]) -> None:
         self.objects, self._version = scene.objects, scene.version
         self.batches, self.planes = batches_of(self.objects)
+        if len(self.batches) > _FEW and {"color", "normal"} & {*outputs}:
+            shade_together([batch.mesh for batch in self.batches])
         shadows, occlusion = bool(scene.shadows or scene.ground), bool(scene.ambient_occlusion)
         self.lighting = Lighting(scene.lights, scene.environment, scene.up, shadows, occlusion)
         self._linework, self._scenery = scene.linework, NO_SCENERY

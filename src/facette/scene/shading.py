@@ -1,5 +1,9 @@
 """Completing a mesh's normals and tangents, for `Mesh.surface`."""
 
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from facette.errors import Error
@@ -9,6 +13,7 @@ from facette.scene.checks import frozen
 from facette.scene.mesh import Mesh
 
 _WINDING_SAMPLES = 64
+_SMALL, _AT_ONCE = 512, 256  # triangles, and meshes
 
 
 def with_normals(mesh: Mesh) -> Surface:
@@ -30,6 +35,35 @@ def with_normals(mesh: Mesh) -> Surface:
     if given is not None:
         np.copyto(surface.normals, surface.take(given), where=surface.take(usable)[:, None])
     return _frozen(surface)
+
+
+def shade_together(meshes: Sequence[Mesh]) -> None:
+    """Make the missing normals of small meshes in bulk, as each alone is mostly overhead."""
+    crowds: dict[tuple[float, np.dtype[Any]], list[Mesh]] = {}
+    for mesh in meshes:
+        if (
+            not mesh.has_cached("surface")
+            and mesh.normals is None
+            and mesh.smoothing_groups is None
+            and mesh.faces is not None
+            and 0 < mesh.triangle_count <= _SMALL
+            and len(mesh.vertices) <= 3 * _SMALL
+            and np.isfinite(mesh.vertices).all()
+        ):
+            crowds.setdefault((mesh.crease_angle, mesh.vertices.dtype), []).append(mesh)
+    for (angle, _), crowd in crowds.items():
+        from facette.geometry.normals import crease_surfaces
+
+        for start in range(0, len(crowd), _AT_ONCE):
+            some = crowd[start : start + _AT_ONCE]
+            arrays = [(mesh.vertices, mesh.triangles, _faces_of(mesh)) for mesh in some]
+            for mesh, surface in zip(some, crease_surfaces(arrays, angle), strict=True):
+                mesh.cached("surface", partial(_frozen, surface))
+
+
+def _faces_of(mesh: Mesh) -> np.ndarray:
+    faces = mesh.triangle_faces
+    return np.arange(mesh.face_count) if faces is None else faces
 
 
 def with_tangents(mesh: Mesh, uv_set: int) -> Surface:
