@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from facette.api.series import Film, render_animation, render_sheet, render_turntable
     from facette.api.shade import shade, shade_animation
     from facette.api.shards import shards, shatter
+    from facette.api.webgl import view
     from facette.batch.run import render_files
     from facette.geometry.polygons import Polygons
     from facette.jit import set_threads
@@ -117,6 +118,7 @@ __all__ = [
     "shapes",
     "shards",
     "shatter",
+    "view",
 ]
 
 # Each name is imported on first use, so that a program pays only for what it calls.
@@ -175,6 +177,7 @@ _HOMES = {
     "shade_animation": "facette.api.shade",
     "shards": "facette.api.shards",
     "shatter": "facette.api.shards",
+    "view": "facette.api.webgl",
 }
 
 if not TYPE_CHECKING:

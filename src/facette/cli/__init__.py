@@ -17,6 +17,7 @@ from facette.errors import Error, ModelWarning
 
 COMMANDS = {
     "render": "draw a model to a picture, an animation or data files",
+    "view": "open a model in the browser, as one page to orbit and share",
     "shade": "run a fragment shader on every pixel, for a picture or an animation",
     "shards": "morph models into each other as coloured triangles, on a web page",
     "batch": "render many models to thumbnails or datasets",

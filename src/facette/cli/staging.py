@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from facette.scene.scene import Scene
 
 _SIZE = (800, 600)
+_SIZE_HELP = "(default: 800x600, or the photo's)"
 _ORBIT = ("view", "azimuth", "elevation", "margin")
 _LENS = ("up", "fov", "orthographic")
 _BACKGROUND_HELP = "a CSS name, hex, R,G,B or a photo's file (default: transparent)"
@@ -22,10 +23,10 @@ _CONFLICTS = [
 ]
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_arguments(parser: argparse.ArgumentParser, size_help: str = _SIZE_HELP) -> None:
     options.add_model(parser)
     add = options.group(parser, "picture")
-    add("--size WxH", options.size, "(default: 800x600, or the photo's)")
+    add("--size WxH", options.size, size_help)
     add("--background COLOR", options.color, _BACKGROUND_HELP)
     add("--samples {1,4}", int, "per pixel (default: 4)", choices=(1, 4))
     add("--environment PICTURE", str, "light from a panorama (.hdr or any picture), or `studio`")
