@@ -116,7 +116,7 @@ def _scene_page(
     if photo is not None:
         raise Error("the background of a WebGL page must be a colour, not a photo")
     fills_window = size is None and getattr(camera, "size", None) is None
-    size, samples, color, _ = render_settings(
+    size, samples, color, *_ = render_settings(
         camera, size, options.get("samples", 4), color, "color"
     )
     time, animation = checks.real(options.get("time", 0.0), "time"), options.get("animation")
