@@ -50,6 +50,8 @@ _CONTACT_REACH = 0.14
 _CONTACT_TAPS, _CONTACT_SIZE = 16, 160
 # Of the picture's shorter side: over this much, the studio's shadows fade out before the border.
 _KEY_BORDER, _CONTACT_BORDER = 0.25, 0.05
+# Of the scene's diagonal: the ground lies this much lower, under faces that lie in its plane.
+_SINK = 2e-4
 _LUMINANCE = (0.2126, 0.7152, 0.0722)
 _SQUARE = np.array([(-1, -1), (1, -1), (-1, 1), (1, 1)], np.float32)
 _SHARE = {"share": Target(gl.Output("r8"), (0.0,))}
@@ -59,6 +61,7 @@ _SOLID = gl.State(depth_test="gequal", clip_depth="zero_to_one", cull="back")
 _BLENDED = gl.State(
     depth_test="greater",
     depth_write=False,
+    polygon_offset=(-0.1, -4),
     clip_depth="zero_to_one",
     cull="back",
     blend=("one", "one_minus_src_alpha"),
@@ -72,7 +75,7 @@ class GroundPlane:
         right, up, front = upright_axes(scene.up)
         height = scene.objects.lowest(up) if ground.height is None else ground.height
         middle, diagonal = box.mean(axis=0), math.dist(*box)
-        centre = middle + (height - middle @ up) * up
+        centre = middle + (height - _SINK * diagonal - middle @ up) * up
         reach = _REACH * (diagonal / 2 + math.dist(middle, centre))
         sides = reach * np.stack([right, -front], axis=1)
         self.corners = centre + _SQUARE @ sides.T

@@ -29,7 +29,7 @@ def add_scenery(prepared: "PreparedScene", scene: Scene) -> Scenery:
     """Append the passes that the scene's settings need."""
     from facette.raster.ground import GroundPlane
     from facette.raster.occlusion import DEPTH_PASS, occlusion_passes
-    from facette.raster.shadows import casting_box, casting_draws, shadow_passes
+    from facette.raster.shadows import box_around, casting_box, casting_draws, shadow_passes
 
     lighting = prepared.lighting
     if scene.shadows and not lighting.kind.shade.maps:
@@ -44,8 +44,9 @@ def add_scenery(prepared: "PreparedScene", scene: Scene) -> Scenery:
         and not getattr(linework_of(batch.mesh, scene.linework), "wireframe", False)
     ]
     corners = prepared.objects.corners()[[index for batch in solids for index in batch.ids]]
+    corners = corners[np.isfinite(corners).all(axis=(1, 2))]
     box = casting_box(corners, scene.up)
-    ground = GroundPlane(scene.ground, scene, box) if scene.ground else None
+    ground = GroundPlane(scene.ground, scene, box_around(corners)) if scene.ground else None
 
     casting = casting_draws(solids) if scene.shadows or scene.ground else []
     passes, uniforms = shadow_passes(scene.shadows or Shadows(), lighting, casting, box)

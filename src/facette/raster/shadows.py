@@ -63,22 +63,25 @@ def map_pass(name: str, casting: Sequence[Draw], view: dict[str, Any], resolutio
     return Pass(name, {}, casting, {"caster": caster}, (resolution, resolution))
 
 
+def box_around(corners: np.ndarray) -> np.ndarray:
+    box = bounding_box(corners.reshape(-1, 3))
+    return np.zeros((2, 3)) if box is None else box
+
+
 def casting_box(corners: np.ndarray, up: np.ndarray) -> np.ndarray:
     """The box for the maps to hold, from the corners (n, 8, 3) of each object.
 
     A floor may be far larger than what stands on it, and shades none of that, so it is left out.
     """
-    corners = corners[np.isfinite(corners).all(axis=(1, 2))]
     if len(corners) > 1:
         heights = corners @ up
         bottoms, tops = heights.min(axis=1), heights.max(axis=1)
         lowest = tops.argmin()
         others = np.arange(len(corners)) != lowest
-        slack = 0.02 * (tops.max() - tops[lowest])
-        if tops[lowest] < bottoms[others].min() + slack:
-            corners = corners[others]
-    box = bounding_box(corners.reshape(-1, 3))
-    return np.zeros((2, 3)) if box is None else box
+        is_flat = tops[lowest] - bottoms[lowest] <= 0.02 * math.dist(*box_around(corners[lowest]))
+        if is_flat and tops[lowest] < bottoms[others].min() + 0.02 * (tops.max() - tops[lowest]):
+            return box_around(corners[others])
+    return box_around(corners)
 
 
 def _view(
