@@ -43,7 +43,7 @@ def screenshot(page):
 
 def decibels(picture, scene, size, **options):
     """The peak signal-to-noise ratio beside the raster picture on white."""
-    expected = fc.render(scene, size=size, background="white", **options).color[..., :3]
+    expected = fc.render(scene, size=size, **{"background": "white"} | options).color[..., :3]
     return 10 * np.log10(255**2 / np.mean((picture - expected) ** 2.0))
 
 

@@ -85,6 +85,9 @@ def pictures(browser, path):
     gltf = models.SAMPLES.parent / "gltf"
     files = [*map(models.path_of, ("bunny", "spot")), gltf / "Avocado/Avocado.gltf"]
     files += [gltf / "Fox/Fox.glb", gltf / "CesiumMan/CesiumMan.glb"]
+    files += [
+        next(gltf.glob(f"{name}Test/*.gl*")) for name in ("AlphaBlendMode", "TextureSettings")
+    ]
     for file in files:
         scene = fc.load(file)
         for name, options in {
@@ -96,7 +99,7 @@ def pictures(browser, path):
             with opened(browser, path, SIZE) as page:
                 quality, divs = decibels(screenshot(page), scene, SIZE), page.locator("div").count()
             size = path.stat().st_size / 1000
-            print(f"{file.stem:16} {name:9} {quality:5.1f} dB {divs:7,} divs {size:7,.0f} kB")
+            print(f"{file.stem:20} {name:9} {quality:5.1f} dB {divs:7,} divs {size:7,.0f} kB")
 
 
 def main():

@@ -107,6 +107,31 @@ def test_textures_gradients_and_glass_match_the_raster_picture(chromium, path, o
         assert decibels(screenshot(page), scene, (400, 300)) >= 35
 
 
+@pytest.mark.parametrize("kind", ["clip-path", "canvas"])
+def test_a_fine_texture_matches_the_raster_picture_at_its_own_size_and_twice_it(
+    chromium, path, kind
+):
+    checks = fc.Texture(np.uint8((np.indices((256, 256)) // 8).sum(axis=0) % 2 * 255))
+    uvs = [(0, 1), (1, 1), (1, 0), (0, 0)]
+    scene = square(0, 2, uvs=uvs, material=fc.Unlit(texture=checks))
+    fc.export(scene, path, size=SIZE, kind=kind)
+    for size in (SIZE, (2 * SIZE[0], 2 * SIZE[1])):
+        with opened(chromium, path, size) as page:
+            assert decibels(screenshot(page), scene, size) >= 35
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"per_face": True}, {"kind": "canvas"}, {"kind": "pixels"}]
+)
+def test_sections_lines_and_a_photo_match_the_raster_picture(chromium, path, options):
+    y, x = np.mgrid[:90, :120]
+    look = {"background": np.uint8(np.dstack([2 * x, 2 * y, 0 * x + 200])), "lines": True}
+    scene = fc.shapes.box(clip_planes=[fc.Plane(0, 0, -1, 0.1, cap=True)], color="orange")
+    fc.export(scene, path, size=(120, 90), **look, **options)
+    with opened(chromium, path, (120, 90)) as page:
+        assert decibels(screenshot(page), scene, (120, 90), **look) >= 32
+
+
 def test_the_bunny_is_at_most_64_divs_and_nothing_else(chromium, path, samples):
     bunny = fc.load(samples / "models/stanford-bunny.obj")
     fc.export(bunny, path, size=(800, 800))
@@ -173,7 +198,7 @@ def test_names_and_titles_stay_text(chromium, path, options):
     [
         ({"kind": "flash"}, "kind must be one of"),
         ({"kind": "canvas", "per_face": True}, "per_face cannot go with kind='canvas'"),
-        ({"kind": "pixels", "lines": True}, "lines cannot go with kind='pixels'"),
+        ({"kind": "pixels", "shading": "flat"}, "shading cannot go with kind='pixels'"),
         ({"kind": "pixels", "size": (800, 600)}, "limit is 65,536 pixels"),
         ({"samples": 4}, "no option 'samples'"),
         ({"shades": 0}, "shades must be"),

@@ -122,6 +122,8 @@ def test_svg_is_read_as_editors_save_it():
     [
         ('<g opacity=".5"><g style="opacity:50%"><@ fill="red"/></g></g>', [[255, 0, 0, 64]]),
         ('<g fill="blue" fill-opacity="20%"><@ fill="inherit"/></g>', [[0, 0, 255, 51]]),
+        ('<@ fill="rgba(0, 0, 255, 0.2)"/>', [[0, 0, 255, 51]]),
+        ('<defs><style>.a{fill:red}</style></defs><@ class="a"/>', [[255, 0, 0, 255]]),
         ('<g color="lime"><@ fill="currentColor"/></g>', [[0, 255, 0, 255]]),
         ('<mask><@/></mask><symbol><@/></symbol><defs><@/></defs><@ fill="#fff"/>', [[255] * 4]),
         ('<g visibility="hidden"><@/><@ fill="#fff" visibility="visible"/></g>', [[255] * 4]),
@@ -150,6 +152,7 @@ def test_inkscape_layers_are_poses():
         ('<path d="M0 0h9v9h-9zM1 1v2h2z"/>', "has a hole"),
         ('<path fill-rule="evenodd" d="M0 0h9v9h-9zM1 1h2v2z"/>', "has a hole"),
         ('<rect width="1" height="1" fill="blurple"/>', "blurple"),
+        ('<path d="M0 0h1v1z"/><path d="M0 0h1v1z" fill="rgb(.5,0,0)"/>', "cannot be read"),
         ("<path/>" * 2001, "2,001 shapes"),
         ('<g id="pose1"><rect width="1" height="1"/></g><g id="pose2"/>', "pose 2 has 0 polygons"),
         ('<rect width="1" height="1"/>' * 501, "1,002 triangles"),

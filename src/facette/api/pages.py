@@ -9,6 +9,7 @@ import numpy as np
 
 from facette.api import series
 from facette.api.draw import MOMENT_OPTIONS, STYLE_OPTIONS, check_names, draw, taken
+from facette.api.effects import background_of
 from facette.api.render import render
 from facette.api.subjects import FRAMING, CameraLike, scene_of, size_of
 from facette.errors import Error
@@ -116,7 +117,11 @@ def _made(
             raise Error("for a moving picture, add turntable=True or play=True")
         _check_count(series.frame_count(count))
 
-    scene, size = scene_of(subject), size_of(camera, size)
+    scene = scene_of(subject)
+    if turntable or play:
+        size = _film_size(camera, size, options)
+        if kind != "pixels":  # The eye has no time for finer texels, which triple the bytes.
+            options.setdefault("texture_scale", 1)
     if turntable:
         options |= {} if camera is None else {"camera": camera}
         shots = series.turntable_shots(
@@ -132,6 +137,15 @@ def _made(
             yield render(scene, view, size, time=time, **options).color
         else:
             yield draw(scene, view, size, time=time, **options)
+
+
+def _film_size(camera: CameraLike, size: Size | None, options: dict[str, Any]) -> Size:
+    """By default a photo's, as for a still. It is read once, into `options`."""
+    _, photo = background_of(options.get("background"))
+    if photo is not None:
+        options["background"] = photo
+        size = size or getattr(camera, "size", None) or (photo.shape[1], photo.shape[0])
+    return size_of(camera, size)
 
 
 def _check_count(count: int) -> None:

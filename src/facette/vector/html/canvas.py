@@ -4,12 +4,12 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from facette.vector.drawing import FLAT, Drawing, Gradient, Layer, Picture, dashes
+from facette.scene.effects import dashes
+from facette.vector.drawing import FLAT, Drawing, Gradient, Layer, Picture
 from facette.vector.html import document
 from facette.vector.html.document import hex_colors
 from facette.vector.html.merging import merged
 from facette.vector.html.options import WebPage
-from facette.vector.pictures import data_url
 
 
 def as_canvas(drawings: Iterable[Drawing], fps: float, page: WebPage) -> str:
@@ -20,7 +20,14 @@ def as_canvas(drawings: Iterable[Drawing], fps: float, page: WebPage) -> str:
         layers = [_layer(drawing, layer, page, step) for layer in drawing.layers]
         frames.append({"step": step, "layers": layers})
         document.check_size(size := size + len(json.dumps(layers)))
-    film = document.data_block({"size": drawing.size, "fps": fps, "frames": frames})
+    film = document.data_block(
+        {
+            "size": drawing.size,
+            "plainWidth": document.plain_width(drawing.size),
+            "fps": fps,
+            "frames": frames,
+        }
+    )
     inside = f"<canvas></canvas>\n{film}\n{document.script('player.js', 'canvas.js')}"
     style = document.asset("canvas.css")
     return document.finished(page, style, inside, drawing.size, drawing.background)
@@ -40,11 +47,12 @@ def _layer(drawing: Drawing, layer: Layer, page: WebPage, step: float) -> dict[s
             if data
         ]
     if len(strokes.paths):
-        pens = hex_colors(strokes.colors), strokes.widths.tolist(), strokes.hidden, strokes.are_dots
+        outlines = strokes.paths.svg_data(step, filled=False)
+        pens = strokes.widths.tolist(), strokes.hidden, strokes.are_rounded
         lines = [
-            [data, color, width / step, _steps(dashes(width) if hidden else (), step), bool(dots)]
-            for data, color, width, hidden, dots in zip(
-                strokes.paths.svg_data(step, filled=False), *pens, strict=True
+            [data, color, width / step, _steps(dashes(width) if hidden else (), step), bool(caps)]
+            for data, color, width, hidden, caps in zip(
+                outlines, hex_colors(strokes.colors), *pens, strict=True
             )
         ]
     return {"opacity": float(layer.opacity), "fills": fills, "strokes": lines}
@@ -56,7 +64,7 @@ def _paint(paint: Gradient | Picture, step: float) -> dict[str, Any]:
             "line": _steps((*paint.start, *paint.end), step),
             "colors": hex_colors(paint.colors),
         }
-    return {"box": _steps(paint.box, step), "url": data_url(paint)}
+    return {"box": _steps(paint.box, step), "urls": document.picture_urls(paint)}
 
 
 def _steps(lengths: Iterable[float], step: float) -> list[float]:

@@ -16,7 +16,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from facette.vector.drawing import FLAT, Drawing, Fills, Gradient, Layer, Picture, Strokes
+from facette.vector.drawing import (
+    BACKGROUND,
+    FLAT,
+    Drawing,
+    Fills,
+    Gradient,
+    Layer,
+    Picture,
+    Strokes,
+)
 from facette.vector.html import document
 from facette.vector.html.document import hex_colors, text
 from facette.vector.html.merging import merged
@@ -24,7 +33,6 @@ from facette.vector.html.options import WebPage
 from facette.vector.html.ribbons import ribbons
 from facette.vector.page import decimal
 from facette.vector.paths import Paths
-from facette.vector.pictures import data_url
 from facette.vector.planar import label_rows
 
 _MOST_STEPS = 1e6  # across a layer; browsers lay out nothing past about 17 million pixels
@@ -95,8 +103,8 @@ class _Writer:
 
     def rules(self) -> Iterator[str]:
         """For the paints that `lines` has used."""
-        for name, background in self._classes.values():
-            yield f".{name}{{background:{background}}}"
+        for name, declarations in self._classes.values():
+            yield f".{name}{{{declarations}}}"
 
     def _group(self, divs: Iterator[str], opacity: float) -> Iterator[str]:
         style = f"--steps:{decimal(self._extent[0])}px"
@@ -142,7 +150,7 @@ class _Writer:
         ):
             if not polygon:
                 continue
-            about = f'{self._about(id)} data-face="{face}"'
+            about = "" if id == BACKGROUND else f'{self._about(id)} data-face="{face}"'
             if end - first == 1:
                 yield self._div(polygon, colors[first], paints[first], blend, about)
                 continue
@@ -200,11 +208,16 @@ class _Writer:
         start, end = (ends - self._extent / 2) @ heading + self._extent @ np.abs(heading) / 2
         first, *between, last = hex_colors(gradient.colors)
         stops = ",".join([f"{first} {start:.0f}px", *between, f"{last} {end:.0f}px"])
-        return f"linear-gradient({angle:g}deg,{stops})"
+        return f"background:linear-gradient({angle:g}deg,{stops})"
 
     def _picture(self, picture: Picture) -> str:
         left, top, width, height = (f"{length / self._step:.0f}px" for length in picture.box)
-        return f"url({data_url(picture)}) {left} {top}/{width} {height} no-repeat"
+        *plain, fine = document.picture_urls(picture)
+        css = f"background:url({fine}) {left} {top}/{width} {height} no-repeat"
+        if plain:
+            is_small = f"@container (max-width:{document.plain_width(self._drawing.size)}px)"
+            css += f";@media (max-resolution:1x){{{is_small}{{background-image:url({plain[0]})}}}}"
+        return css
 
 
 def _polygons(paths: Paths, step: float) -> list[str]:

@@ -11,7 +11,9 @@ import numpy as np
 
 from facette.errors import Error
 from facette.images.files import PathLike, whole_file
+from facette.vector.drawing import Picture
 from facette.vector.html.options import WebPage
+from facette.vector.pictures import data_url
 
 MAX_BYTES = 250_000_000
 
@@ -70,6 +72,20 @@ def hex_colors(rgba: Any) -> list[str]:
     """CSS for uint8 colours (..., 4), with alpha only where it is not full."""
     digits = np.asarray(rgba, np.uint8).tobytes().hex()
     return ["#" + digits[at : at + 8].removesuffix("ff") for at in range(0, len(digits), 8)]
+
+
+def picture_urls(picture: Picture) -> list[str]:
+    """For a page up to `plain_width` and, if there is a finer picture, for a larger one.
+
+    A browser that shrinks the finer one blends it in sRGB, which darkens fine patterns.
+    """
+    levels = (picture.plain, picture.pixels)
+    return [data_url(Picture(pixels, picture.box)) for pixels in levels if pixels is not None]
+
+
+def plain_width(size: tuple[int, int]) -> int:
+    """In the device's pixels."""
+    return size[0] * 9 // 8
 
 
 def check_size(size: int) -> None:

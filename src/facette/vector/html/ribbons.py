@@ -3,7 +3,8 @@
 import numpy as np
 
 from facette.geometry.polygons import ranges
-from facette.vector.drawing import Strokes, dashes
+from facette.scene.effects import dashes
+from facette.vector.drawing import Strokes
 from facette.vector.paths import Paths
 
 _UNSEEN_NOTCH = 0.15  # pixels; a bend that opens a smaller one needs no round join
@@ -11,7 +12,7 @@ _DISC = np.array([(np.cos(a), np.sin(a)) for a in np.arange(12) * np.pi / 6])
 
 
 def ribbons(strokes: Strokes, labels: np.ndarray, count: int) -> Paths:
-    """For each label, a box for each segment and a disc for each join, to fill by `nonzero`."""
+    """For each label, a box for each segment and a disc for each join or cap, filled `nonzero`."""
     paths = strokes.paths
     sizes = np.diff(paths.run_starts)
     points, shapes = paths.points, paths.run_shapes.repeat(sizes)
@@ -41,9 +42,10 @@ def ribbons(strokes: Strokes, labels: np.ndarray, count: int) -> Paths:
     incoming = np.roll(headings, 1, axis=0)
     is_closed = (points[firsts] == points[lasts]).all(axis=1)
     incoming[firsts] = np.where(is_closed[:, None], headings[lasts - 1], headings[firsts])
-    incoming[lasts] = 0
     joined = (np.hypot(*(headings - incoming).T) * radii > _UNSEEN_NOTCH) & (starts % period < dash)
-    joined[firsts[sizes == 1]] = True
+    is_rounded = strokes.are_rounded[paths.run_shapes]
+    joined[lasts] = False
+    joined[firsts[is_rounded]] = joined[lasts[is_rounded]] = True
     discs = points[joined, None] + radii[joined, None, None] * _DISC
 
     owners = labels[np.concatenate([shapes[cut], shapes[joined]])]

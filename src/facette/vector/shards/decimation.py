@@ -12,6 +12,7 @@ _ROUGHNESS = 0.05  # in sides of a triangle; a rounder outline would leave too f
 _RELIEF_CELLS = 96  # across the picture
 
 
+@np.errstate(all="ignore")  # GEOS leaves floating-point flags set, which NumPy would report
 def outline_triangles(mask: np.ndarray, most: int) -> np.ndarray:
     """Up to `most` triangles (n, 3, 2) that fill a simplified outline of the mask."""
     shapely = library("shapely")

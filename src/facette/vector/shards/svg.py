@@ -12,7 +12,7 @@ from facette.formats.markup import attribute, parse_xml
 from facette.formats.source import Source, open_source
 from facette.geometry.polygons import Polygons, triangle_faces, triangulate
 from facette.scene import checks
-from facette.scene.color import as_color
+from facette.scene.color import Color, as_color
 from facette.vector.shards.figure import MAX_POSES, MAX_SHARDS, caption
 from facette.vector.shards.libraries import library
 
@@ -20,6 +20,7 @@ _MAX_BYTES = 8 << 20
 _LIMITS = f"the limits are {MAX_SHARDS:,} triangles and {MAX_POSES} poses"
 _NEVER_DRAWN = {"clipPath", "foreignObject", "marker", "mask", "metadata", "pattern", "symbol"}
 _NOT_POLYGONS = {"use", "image", "text"}
+_GEOMETRY = {"polygon": "points", "path": "d"}
 _INITIAL = {"fill": "black", "fill-opacity": "1", "color": "black", "visibility": "visible"}
 
 
@@ -74,6 +75,10 @@ def _read(source: Source) -> tuple[str, list[list[_Polygon]]]:
         # Editors hide the poses that are not being worked on.
         data = io.BytesIO(tostring(root))
         document = svg.SVG.parse(data, on_error="raise", parse_display_none=True)
+        # It leaves out what it cannot read.
+        found = sum(isinstance(each, svg.Polygon | svg.Path) for each in document.elements())
+        if found < sum(1 for each in root.iter() if each.get(_GEOMETRY.get(each.tag, ""))):
+            raise Error("a shape has a colour, a transform or corners that cannot be read")
         groups = [
             each
             for each in document.elements()
@@ -100,6 +105,8 @@ def _tidy(source: Source, root: Element) -> None:
         raise source.error(f"this is not SVG: it starts with <{root.tag}>")
     for element in root.iter():
         element[:] = [child for child in element if child.tag not in _NEVER_DRAWN]
+        if element.tag == "defs":
+            element[:] = list(element.iter("style"))
         if element.tag in _NOT_POLYGONS:
             raise source.error(f"a figure is made of polygons, so it cannot hold <{element.tag}>")
         if _is_pose(label := attribute(element, "label")):  # the name of a layer in Inkscape
@@ -134,6 +141,13 @@ def _polygons(element: Any, pose: Any, style: dict[str, str], opacity: float) ->
         yield from _filled(element, style, opacity * _fraction(style["fill-opacity"]))
 
 
+def _color(text: str) -> Color:
+    """svgelements takes what it does not know for black, and Pillow lacks CSS's `rgba(…, 0.5)`."""
+    if text.startswith(("rgba(", "hsla(")) and text.count(",") == 3:
+        return as_color(library("svgelements").Color(text).hexa, "fill")
+    return as_color(text, "fill")
+
+
 def _fraction(text: str) -> float:
     return min(max(float(text.removesuffix("%")) / (100 if "%" in text else 1), 0), 1)
 
@@ -143,7 +157,7 @@ def _filled(shape: Any, style: dict[str, str], opacity: float) -> Iterator[_Poly
     tag, fill = shape.values["tag"], style["fill"]
     if fill.startswith("url("):
         raise Error(f"a <{tag}> has a gradient or a pattern; give each shard one colour")
-    color = as_color(style["color"] if fill.lower() == "currentcolor" else fill, "fill")
+    color = _color(style["color"] if fill.lower() == "currentcolor" else fill)
     rings = []
     for ring in abs(svg.Path(shape)).as_subpaths():
         if not all(isinstance(step, svg.Move | svg.Linear) for step in ring):

@@ -3,16 +3,18 @@ const context = canvas.getContext("2d");
 const scratch = document.createElement("canvas").getContext("2d");
 let current = 0;
 
+// What to fill with at the picture's own size and, last, when it is enlarged.
 async function loaded(paint) {
-  if (paint.line) {
-    const gradient = scratch.createLinearGradient(...paint.line);
-    paint.colors.forEach((color, i) => gradient.addColorStop(i / (paint.colors.length - 1), color));
-    return gradient;
-  }
-  if (!paint.url) return paint;
+  if (paint.urls) return Promise.all(paint.urls.map((src) => patternOf(src, paint.box)));
+  if (!paint.line) return [paint];
+  const gradient = scratch.createLinearGradient(...paint.line);
+  paint.colors.forEach((color, i) => gradient.addColorStop(i / (paint.colors.length - 1), color));
+  return [gradient];
+}
+
+async function patternOf(src, [left, top, width, height]) {
   const image = new Image();
-  await new Promise((onload) => Object.assign(image, { onload, src: paint.url }));
-  const [left, top, width, height] = paint.box;
+  await new Promise((onload) => Object.assign(image, { onload, src }));
   const pattern = scratch.createPattern(image, "no-repeat");
   pattern.setTransform(new DOMMatrix([width / image.width, 0, 0, height / image.height, left, top]));
   return pattern;
@@ -33,8 +35,8 @@ function show(number) {
     scratch.reset();
     scratch.setTransform(...scale);
     scratch.globalCompositeOperation = "lighter";
-    for (const [path, paint] of fills) {
-      scratch.fillStyle = paint;
+    for (const [path, paints] of fills) {
+      scratch.fillStyle = paints.at(width > film.plainWidth ? -1 : 0);
       scratch.fill(path);
     }
     context.resetTransform();
@@ -43,8 +45,8 @@ function show(number) {
 
     context.setTransform(...scale);
     Object.assign(context, { globalAlpha: 1, lineJoin: "round" });
-    for (const [path, strokeStyle, lineWidth, dashes, dots] of strokes) {
-      Object.assign(context, { strokeStyle, lineWidth, lineCap: dots ? "round" : "butt" });
+    for (const [path, strokeStyle, lineWidth, dashes, rounded] of strokes) {
+      Object.assign(context, { strokeStyle, lineWidth, lineCap: rounded ? "round" : "butt" });
       context.setLineDash(dashes);
       context.stroke(path);
     }
