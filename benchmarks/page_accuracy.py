@@ -44,7 +44,8 @@ def screenshot(page):
 def decibels(picture, scene, size, **options):
     """The peak signal-to-noise ratio beside the raster picture on white."""
     expected = fc.render(scene, size=size, **{"background": "white"} | options).color[..., :3]
-    return 10 * np.log10(255**2 / np.mean((picture - expected) ** 2.0))
+    error = np.mean((picture - expected) ** 2.0)
+    return 10 * np.log10(255**2 / error) if error else np.inf
 
 
 def shapes_as_written(path, width):

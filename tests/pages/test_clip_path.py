@@ -53,8 +53,10 @@ def test_a_face_with_a_hole_is_one_polygon_and_hovers_around_it(chromium, path):
     fc.export(scene, path, size=(90, 90), per_face=True, **FRONT)
     assert path.read_text().count("polygon(") == 2
     with opened(chromium, path, (90, 90)) as page:
-        page.add_style_tag(content="[data-face]:hover{background:lime!important}")
         page.mouse.move(29, 45)
+        ring, middle = screenshot(page)[45, [80, 45]].tolist()
+        assert ring != [255, 0, 0] and middle == [0, 0, 255]
+        page.add_style_tag(content="[data-face]:hover{background:lime!important;filter:none}")
         assert screenshot(page)[45, [10, 45, 80]].tolist() == [
             [0, 255, 0],
             [0, 0, 255],

@@ -107,9 +107,12 @@ def test_svg_is_read_as_editors_save_it():
     figure = fc.Figure.from_svg(
         svg("""<title>Bird</title><style>.wing{fill:#0F0}</style>
         <rect width="2" height="1" fill="navy" opacity=".5"/>
-        <g id="pose-1" transform="translate(10)"><polygon class="wing" points="0,0 1,0 0,1 0,0"/></g>
+        <g id="pose-1" transform="translate(10)">
+          <polygon class="wing" points="0,0 1,0 0,1 0,0"/>
+        </g>
         <g id="Pose_2" style="display:none" fill="red"><path d="m1 1h2v2z"/></g>
-        <polygon points="0 0 9 0 9 9" fill="none"/><polygon points="0 0 9 0 9 9" display="none"/>""")
+        <polygon points="0 0 9 0 9 9" fill="none"/>
+        <polygon points="0 0 9 0 9 9" display="none"/>""")
     )
     assert figure.name == "Bird"
     assert figure.poses[:, 2].tolist() == [[[10, 0], [11, 0], [10, 1]], [[1, 1], [3, 1], [3, 3]]]
