@@ -55,8 +55,8 @@ class Shade(NamedTuple):
     ) -> "Shade":
         receivers = [Receiver(u, n, position, normal) for n in list(range(kind.maps))]
         shares = [one.lit() if softness is None else one.softly_lit(softness) for one in receivers]
-        unoccluded = _unoccluded(u, position) if kind.occlusion else 1.0
-        return cls(shares[: kind.lamps], shares[-1] if kind.key else 1.0, unoccluded)
+        surroundings = unoccluded(u, position) if kind.occlusion else 1.0
+        return cls(shares[: kind.lamps], shares[-1] if kind.key else 1.0, surroundings)
 
     def of_lamp(self, index: Int | int) -> Float | float:
         share: Float | float = 1.0
@@ -73,7 +73,7 @@ def likeness(depth: Float, other: Float, radius: Float) -> Float:
     return 1 / (1 + ((depth - other) * (1 / (_DEPTH_TOLERANCE * radius))) ** 4)
 
 
-def _unoccluded(u: Any, position: Vec3) -> Float:
+def unoccluded(u: Any, position: Vec3) -> Float:
     """From the picture `u.unoccluded`, which holds the share and the depth that it is for.
 
     A point that the camera does not see directly matches no depth there, and is left as it is.

@@ -115,7 +115,8 @@ class PreparedScene:
         ):
             layers["cap depths"] = []  # nothing would be tested against them
         if layers["blend"]:
-            layers["lines"] = list(map(among_translucent, layers["lines"]))
+            dipping, layers["lines"] = among_translucent(layers["lines"])
+            layers["hidden lines"] += dipping
 
         draws = [draw for layer in layers.values() for draw in layer]
         uniforms = {"lights": self.lighting.uniforms, **self._scenery.uniforms}
@@ -130,7 +131,9 @@ class PreparedScene:
         for part in Part.sides_of(batch, needs):
             layer, draw = part.variant.alpha_mode, part.draw(batch, reflected)
             if mesh.kind != "triangles":
-                draw = stroked(mesh, part.variant_for(batch, reflected), draw, *self._stroke_sizes)
+                variant = part.variant_for(batch, reflected)
+                occluded = needs.lighting is not None and needs.lighting.shade.occlusion
+                draw = stroked(mesh, variant, draw, *self._stroke_sizes, occluded)
             if self._mirrors and needs.lighting and mesh.reflects:
                 draw = self._mirrors.reflecting(draw, batch, reflected)
             if linework and linework.wireframe:

@@ -40,7 +40,7 @@ def add_scenery(prepared: "PreparedScene", scene: Scene) -> Scenery:
     solids = [
         batch
         for batch in prepared.batches
-        if batch.mesh.kind == "triangles"
+        if batch.mesh.kind != "lines"
         and not getattr(linework_of(batch.mesh, scene.linework), "wireframe", False)
     ]
     corners = prepared.objects.corners()[[index for batch in solids for index in batch.ids]]

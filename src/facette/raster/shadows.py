@@ -20,13 +20,15 @@ from facette.raster.passes import Draw, Pass, Rendered
 from facette.raster.shaders import MAX_PROGRAMS, Variant, fragment, vertex
 from facette.scene.effects import Shadows
 from facette.scene.light import SpotLight
-from facette.shader import Vec4, discard, ivec2
+from facette.shader import Vec4, discard, ivec2, length
 
 MAX_SHADOWS = 6
 """The ground reads two textures for each and one of its own, and WebGL promises 16."""
 
 # Degrees off its axis up to which a spot light has shadows. A flat map cannot reach 90.
 _WIDEST_CONE = 80.0
+# Of its cloud's diagonal: the widest shadow of a point.
+_WIDEST_POINT = 0.02
 
 
 def shadow_passes(
@@ -116,7 +118,13 @@ def _spot(lamp: SpotLight, box: np.ndarray) -> dict[str, Any]:
 
 def _cast(part: Part, batch: Batch) -> Draw:
     # Where a solid is cut open, its back faces stand in for the cap. So nothing is culled.
-    return part.draw(batch)._replace(program=_program(part.variant_for(batch)), state=_STATE)
+    draw, mesh = part.draw(batch), batch.mesh
+    draw = draw._replace(program=_program(part.variant_for(batch)), state=_STATE)
+    if mesh.kind != "points" or mesh.bounds is None:
+        return draw
+    # Points that are strewn over a surface lie about a diagonal over their count's root apart.
+    grain = np.ptp(mesh.bounds, axis=0) * min(1.5 / math.sqrt(mesh.face_count), _WIDEST_POINT)
+    return draw._replace(uniforms={**draw.uniforms, "grain": grain})
 
 
 _STATE = gl.State(depth_test="gequal", clip_depth="zero_to_one")
@@ -126,7 +134,14 @@ _STATE = gl.State(depth_test="gequal", clip_depth="zero_to_one")
 def _program(variant: Variant) -> gl.Program:
     def from_the_light(v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
         _, varyings = vertex(variant, v, u)
-        return Caster(u.caster, u.view).clip(varyings["position"]), varyings
+        caster = Caster(u.caster, u.view)
+        clip = caster.clip(varyings["position"])
+        if variant.mode == "points":
+            width = length(v.placement[:3, :3] @ u.grain)
+            varyings["point_size"] = width / caster.texel_width(clip)
+            # Its square would shade the points beside it, unless it stood back from the light.
+            clip -= caster.clip_step(caster.axes[2, :] * (2 * width))
+        return clip, varyings
 
     def with_holes(f: Any, u: Any) -> dict[str, Any]:
         color = fragment(variant, f, u)["color"]

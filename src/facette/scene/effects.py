@@ -113,7 +113,8 @@ class Ground:
     """A level plane of which only the shadows show.
 
     Args:
-        height: its place along the scene's up axis. By default, that of the lowest point.
+        height: its place along the scene's up axis. By default, that of the lowest point, which for
+            an animation is the lowest that it reaches.
         opacity: the alpha of a shadow that takes away all the light.
         softness: how much a shadow spreads with its distance from what casts it.
     """

@@ -1,8 +1,10 @@
 """A scene: a tree of nodes, and the settings that belong to all of it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,12 +12,15 @@ from numpy.typing import ArrayLike
 from facette.scene import checks
 from facette.scene.animation import Animation, choose, pose_at
 from facette.scene.camera import Camera
-from facette.scene.checks import Editable, Field, optional
+from facette.scene.checks import Editable, Field, count_edits, optional
 from facette.scene.effects import AmbientOcclusion, Ground, Linework, Shadows, stroke_width, switch
 from facette.scene.layout import Layout, Objects, lay_out
 from facette.scene.light import Environment, Light
 from facette.scene.node import Member, Node
 from facette.scene.plane import Plane
+
+_GROUND_POSES = 25
+_lowest: "WeakKeyDictionary[Scene, tuple[object, float]]" = WeakKeyDictionary()
 
 
 def _environment(value: Any, name: str) -> Environment | None:
@@ -138,6 +143,9 @@ class Scene(Editable):
             return self
         posed = object.__new__(type(self))
         vars(posed).update(vars(self), root=self.root.posed(pose_at(playing, time)), _placed=None)
+        if self.ground and self.ground.height is None:
+            height = min(self._lowest_during(playing), posed.objects.lowest(self.up))
+            vars(posed)["ground"] = replace(self.ground, height=height)
         return posed
 
     def duration(self, animation: int | str | Animation | None = None) -> float:
@@ -159,6 +167,16 @@ class Scene(Editable):
     def area(self) -> float:
         """The area of all objects, in world units."""
         return float(self.objects.area())
+
+    def _lowest_during(self, playing: list[Animation]) -> float:
+        """The height for a ground that stays where it is while things jump and fall."""
+        key = playing, count_edits([self, *playing, *self.layout.nodes, *self.objects.meshes])
+        if (known := _lowest.get(self)) is None or known[0] != key:
+            moments = np.linspace(0, max(one.duration for one in playing), _GROUND_POSES)
+            layouts = (lay_out(self.root.posed(pose_at(playing, time))) for time in moments)
+            height = min(Objects.of(layout).lowest(self.up) for layout in layouts)
+            known = _lowest[self] = key, height
+        return known[1]
 
     def _in_world(self, slot: str) -> list[Any]:
         nodes, _, world_from_node = self.layout

@@ -3,7 +3,7 @@
 They give a colour and nothing else, not even depth. `edge_shaders` tells how they are drawn.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -31,9 +31,16 @@ def unpainted(faces: Draw, linework: Linework) -> Draw:
     return faces._replace(state=replace(faces.state, blend=("zero", "one"), sort=not hides))
 
 
-def among_translucent(lines: Draw) -> Draw:
-    """Lines that take their place in depth among the translucent surfaces just before them."""
-    return lines._replace(state=_state(tested=True, sort=True))
+def among_translucent(lines: Sequence[Draw]) -> tuple[list[Draw], list[Draw]]:
+    """Draws for before the translucent surfaces, and draws to be sorted with them.
+
+    Sorting needs the depth test, which fails where a line that is in sight dips into an opaque
+    surface. The first draws paint just those samples.
+    """
+    dipping = [
+        draw._replace(state=_state("less")) for draw in lines if NEEDS_DEPTHS in draw.uniforms
+    ]
+    return dipping, [draw._replace(state=_state("gequal", sort=True)) for draw in lines]
 
 
 def edge_draws(
@@ -53,7 +60,7 @@ def edge_draws(
                 attributes=instance_attributes(faces),
                 indices=indices,
                 uniforms={**faces.uniforms, **own, **({} if is_plain else {NEEDS_DEPTHS: True})},
-                state=_state(tested=is_plain, sort=False),
+                state=_state("gequal" if is_plain else None),
             )
             yield hidden, draw
 
@@ -93,9 +100,9 @@ def _culled_winding(mesh: Mesh, linework: Linework, state: gl.State) -> float:
 
 
 @cache
-def _state(tested: bool, sort: bool) -> gl.State:
+def _state(depth_test: str | None, sort: bool = False) -> gl.State:
     return gl.State(
-        depth_test="gequal" if tested else None,
+        depth_test=depth_test,
         depth_write=False,
         clip_depth="zero_to_one",
         blend=("one", "one_minus_src_alpha"),

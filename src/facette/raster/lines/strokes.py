@@ -6,9 +6,10 @@ are opaque, so the samples anti-alias them and they are shaded only where they s
 
 import math
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from facette import gl
+from facette.materials.shade import unoccluded
 from facette.raster.buffers import centre
 from facette.raster.lines.ribbon import lifted
 from facette.raster.lines.stored import (
@@ -23,6 +24,7 @@ from facette.raster.placement import Transform
 from facette.raster.shaders import MAX_PROGRAMS, Variant, fragment, vertex
 from facette.raster.tables import look_up, table
 from facette.scene.edges import LARGE_CLOUD, LEAST_POINT
+from facette.scene.material import Unlit
 from facette.scene.mesh import Mesh
 from facette.shader import (
     Bool,
@@ -39,6 +41,7 @@ from facette.shader import (
     max_,
     normalize,
     sin,
+    sqrt,
     vec2,
     vec3,
     vec4,
@@ -57,11 +60,25 @@ _USUAL_POINT = 6.0
 _DEPTH_CUE = 0.55
 
 
+class _Cues(NamedTuple):
+    """What shows the shape of a cloud that no light can shade."""
+
+    depth: bool
+    occlusion: bool
+
+
 def stroked(
-    mesh: Mesh, variant: Variant, draw: Draw, line_width: float | None, point_size: float | None
+    mesh: Mesh,
+    variant: Variant,
+    draw: Draw,
+    line_width: float | None,
+    point_size: float | None,
+    occlusion: bool = False,
 ) -> Draw:
     """What takes the place of a draw of GL's own lines or points. Sizes override the mesh's."""
     is_points, cue = mesh.kind == "points", _depth_cue(mesh)
+    is_unshaded = is_points and mesh.normals is None and not isinstance(mesh.material, Unlit)
+    cues = _Cues(bool(cue), occlusion and is_unshaded)
     width = (point_size or mesh.point_size or 0.0) if is_points else line_width or mesh.line_width
     if is_points and mesh.face_count > (_MOST_DISCS if width >= _LEAST_ROUNDED else LARGE_CLOUD):
         width = width or LEAST_POINT
@@ -69,7 +86,7 @@ def stroked(
         # A square stands in for a disc of the same area.
         pen = cue | {"width": width if is_round else width * math.sqrt(math.pi) / 2}
         uniforms = {**draw.uniforms, "pen": gl.UniformBlock(pen)}
-        program = _sprite_program(variant, bool(cue), is_round)
+        program = _sprite_program(variant, cues, is_round)
         return draw._replace(program=program, uniforms=uniforms)
 
     steps = _steps(width or _USUAL_POINT) if is_points or width >= _LEAST_ROUNDED else 1
@@ -86,7 +103,7 @@ def stroked(
     }
     own = {"vertices": vertex_tables(draw), "pen": gl.UniformBlock(pen)}
     return draw._replace(
-        program=_polygon_program(variant, bool(cue)),
+        program=_polygon_program(variant, cues),
         attributes=instance_attributes(draw),
         indices=indices,
         mode="triangles",
@@ -104,10 +121,10 @@ def _depth_cue(mesh: Mesh) -> dict[str, Any]:
 
 
 def _stroke_vertex(
-    variant: Variant, is_cued: bool, v: Any, u: Any, width: Float
+    variant: Variant, cues: _Cues, v: Any, u: Any, width: Float
 ) -> tuple[Vec4, dict[str, Any]]:
     clip, varyings = vertex(variant, v, u)
-    if is_cued:
+    if cues.depth:
         transform = Transform.to_camera(v.placement, u.view)
         reach = length(u.view.forward @ transform.linear * u.pen.half_box)
         offset = dot(varyings["position"] - transform.point(u.pen.middle), u.view.forward)
@@ -116,9 +133,14 @@ def _stroke_vertex(
     return lifted(clip, 0.75 * width + 0.5, u.view), varyings
 
 
-def _stroke_fragment(variant: Variant, is_cued: bool, f: Any, u: Any) -> dict[str, Any]:
+def _stroke_fragment(variant: Variant, cues: _Cues, f: Any, u: Any) -> dict[str, Any]:
     outputs = fragment(variant, f, u)
-    return outputs | {"color": outputs["color"] * vec4(vec3(f.cue), 1)} if is_cued else outputs
+    if cues.depth:
+        outputs["color"] *= vec4(vec3(f.cue), 1)
+    if cues.occlusion:
+        # The colour is encoded by now, and sRGB is nearly a square root.
+        outputs["color"] *= vec4(vec3(sqrt(unoccluded(u, f.position))), 1)
+    return outputs
 
 
 def _steps(width: float) -> int:
@@ -127,20 +149,20 @@ def _steps(width: float) -> int:
 
 
 @lru_cache(maxsize=MAX_PROGRAMS)
-def _polygon_program(variant: Variant, is_cued: bool) -> gl.Program:
+def _polygon_program(variant: Variant, cues: _Cues) -> gl.Program:
     def polygon_fragment(f: Any, u: Any) -> dict[str, Any]:
-        return _stroke_fragment(variant, is_cued, _StrokeFragment(f), u)
+        return _stroke_fragment(variant, cues, _StrokeFragment(f), u)
 
-    return gl.Program(partial(_polygon_vertex, variant, is_cued), polygon_fragment)
+    return gl.Program(partial(_polygon_vertex, variant, cues), polygon_fragment)
 
 
-def _polygon_vertex(variant: Variant, is_cued: bool, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
+def _polygon_vertex(variant: Variant, cues: _Cues, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
     width = where(u.pen.width > 0, u.pen.width, u.view.point_size) * u.pen.growth
     steps = u.pen.steps
     stroke, corner = v.vertex_id // (2 * steps + 2), v.vertex_id % (2 * steps + 2)
     is_last, ends = corner > steps, look_up(u.pen.ends, stroke).xy
     own, far = where(is_last, ends.yx, ends)
-    here, varyings = _stroke_vertex(variant, is_cued, StoredVertex(v, u.vertices, own), u, width)
+    here, varyings = _stroke_vertex(variant, cues, StoredVertex(v, u.vertices, own), u, width)
     there, _ = vertex(variant, StoredVertex(v, u.vertices, far), u)
 
     # With no division by w, this direction holds also for an end behind the eye.
@@ -172,14 +194,14 @@ class _StrokeFragment:
 
 
 @lru_cache(maxsize=MAX_PROGRAMS)
-def _sprite_program(variant: Variant, is_cued: bool, is_round: bool) -> gl.Program:
+def _sprite_program(variant: Variant, cues: _Cues, is_round: bool) -> gl.Program:
     def sprite_vertex(v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
-        position, varyings = _stroke_vertex(variant, is_cued, v, u, u.pen.width)
+        position, varyings = _stroke_vertex(variant, cues, v, u, u.pen.width)
         return position, varyings | {"point_size": u.pen.width}
 
     def sprite_fragment(f: Any, u: Any) -> dict[str, Any]:
         if is_round and dot(f.point_coord - 0.5, f.point_coord - 0.5) > 0.25:
             discard()
-        return _stroke_fragment(variant, is_cued, f, u)
+        return _stroke_fragment(variant, cues, f, u)
 
     return gl.Program(sprite_vertex, sprite_fragment)
