@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from facette.api import series
-from facette.api.effects import EFFECT_OPTIONS, background_of, with_effects
+from facette.api.effects import EFFECT_OPTIONS, with_effects
 from facette.api.shade import draw_of, is_shader, mouse_of, shader_time
 from facette.api.subjects import FRAMING, CameraLike, camera_of, render_settings, scene_of
 from facette.errors import Error
@@ -112,13 +112,11 @@ def _scene_page(
     subject: Any, camera: CameraLike, size: Size | None, options: dict[str, Any]
 ) -> str:
     _check_names(options, "a scene", (*_PAGE, *_SCENE, *_SWITCHES, *FRAMING, *EFFECT_OPTIONS))
-    color, photo = background_of(options.get("background"))
-    if photo is not None:
-        raise Error("the background of a WebGL page must be a colour, not a photo")
-    fills_window = size is None and getattr(camera, "size", None) is None
-    size, samples, color, *_ = render_settings(
-        camera, size, options.get("samples", 4), color, "color"
+    has_size = size is not None or getattr(camera, "size", None) is not None
+    size, samples, color, photo, _ = render_settings(
+        camera, size, options.get("samples", 4), options.get("background"), "color"
     )
+    fills_window = not has_size and photo is None
     time, animation = checks.real(options.get("time", 0.0), "time"), options.get("animation")
     fps = checks.optional(series.frame_rate)(options.get("fps"), "fps")
     switches = {name: flag(options.get(name, False), name) for name in _SWITCHES}
@@ -143,7 +141,7 @@ def _scene_page(
         raise Error("a WebGL page cannot show a camera's distortion")
 
     start = Start(camera, size, fills_window, pivot, up)
-    pack = pack_scene(scene, clips, start, Settings(samples, color, time, **switches))
+    pack = pack_scene(scene, clips, start, Settings(samples, color, photo, time, **switches))
     return _markup("scene.js", pack, None if fills_window else size, options)
 
 

@@ -13,10 +13,12 @@ import numpy as np
 
 from facette.errors import Error, ModelWarning
 from facette.geometry.measures import bounding_box, box_corners
+from facette.raster.passes import Pass
+from facette.raster.photo import backdrop, starting_with
 from facette.raster.prepare import PreparedScene, prepare
-from facette.raster.replay.recording import record
+from facette.raster.replay.recording import Recording, record
 from facette.raster.replay.steps import Path
-from facette.raster.view import look
+from facette.raster.view import View, look
 from facette.scene.animation import Animation, choose
 from facette.scene.camera import Camera, Size
 from facette.scene.color import Color
@@ -47,6 +49,7 @@ class Start(NamedTuple):
 class Settings(NamedTuple):
     samples: int
     background: Color | None
+    photo: np.ndarray | None
     time: float
     play: bool
     turntable: bool
@@ -95,14 +98,21 @@ def clips_of(scene: Scene, animation: AnimationLike, fps: float | None, start: f
 
 def pack_scene(scene: Scene, clips: list[Clip], start: Start, settings: Settings) -> str:
     pack, boxes = Pack(_live_name, settings.exact_textures), []
+    behind = None
+    if settings.photo is not None:
+        behind = backdrop(settings.photo, start.size, start.camera.K is not None, rescaled=True)
+
+    def steps(passes: list[Pass], view: View, always_jitter: bool) -> Recording:
+        passes = passes if behind is None else starting_with(behind, passes)
+        frame = settings.samples, settings.background, view.mirrored
+        return record(passes, view.uniforms, *frame, always_jitter)
 
     def pose(time: float, animation: AnimationLike) -> Any:
         prepared = prepare(scene.at(time, animation), _OUTPUTS)
         boxes.append(prepared.box)
-        uniforms, mirrored = look(prepared, start.camera, start.size)
-        frame = uniforms, settings.samples, settings.background, mirrored
-        solid = record(prepared.passes, *frame, always_jitter=True)
-        wireframe = record(wireframe_passes(prepared, scene, settings.background), *frame)
+        view = look(prepared, start.camera, start.size)
+        solid = steps(prepared.passes, view, True)
+        wireframe = steps(wireframe_passes(prepared, scene, settings.background), view, False)
         return pack.add({"solid": solid, "wireframe": wireframe})
 
     recorded = [
