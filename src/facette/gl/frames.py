@@ -47,7 +47,7 @@ class Patches:
         self.add(starts, (first + step * np.arange(self.count, dtype=np.int64)).view(np.int32))
 
     def applied(self, queue: Queue, frame: int) -> Queue:
-        patched = queue.fork(self.owners)
+        patched = queue.fork((queue, self.owners))
         data = np.frombuffer(patched.data, np.int32)
         for starts, words in self._blocks:
             data[starts[:, None] + np.arange(words.shape[1])] = words[frame]

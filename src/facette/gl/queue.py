@@ -26,6 +26,10 @@ class QueuedDraw:
         self.pipeline, self.primitives, self.data, self.owners = pipeline, primitives, data, owners
         self.load = primitives.vertices * (4 + pipeline.stages.row_words) + primitives.length + 1
 
+    def fits(self, other: QueuedDraw) -> bool:
+        """Whether the two take the same kernels and the same room."""
+        return self.pipeline is other.pipeline and self.primitives[:3] == other.primitives[:3]
+
     def parts(self, instances: int) -> list[tuple[int, int]]:
         """Ranges of instances, as first and count, each of which fits a batch."""
         step = max(BATCH_WORDS // self.load, 1)
@@ -74,6 +78,14 @@ class Queue:
         self.words = words + slots * (4 + draw.pipeline.stages.row_words)
         self.load += draw.load * instances + len(draw.data) // 4 + 256
 
+    def replace(self, number: int, draw: QueuedDraw) -> None:
+        """Put a draw in the place of one that it `fits`. The caller keeps it alive."""
+        size = Draw.layout.size
+        pipeline, _, start, *rest = Draw.layout.unpack_from(self.records, number * size)
+        indices = draw.primitives[-1]
+        Draw.layout.pack_into(self.records, number * size, pipeline, indices, start, *rest)
+        self.data[start : start + len(draw.data)] = draw.data
+
     def stages(self) -> set[Stages]:
         return {pipeline.stages for pipeline in self.pipelines}
 
@@ -81,8 +93,8 @@ class Queue:
         return self.load + draw.load * instances <= BATCH_WORDS
 
     def fork(self, owners: Any) -> Queue:
-        """A copy that can be changed, and that also keeps `owners` alive."""
+        """A copy that can be changed. It keeps only `owners` alive."""
         other = copy(self)
         other.records, other.data = self.records.copy(), self.data.copy()
-        other.pipelines, other._owners = self.pipelines.copy(), {1: (self, owners)}  # no address
+        other.pipelines, other._owners = self.pipelines.copy(), {1: owners}  # no address
         return other

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from facette.gl.drawable import Drawable
 from facette.gl.framebuffer import Framebuffer
 from facette.gl.frames import Patches
 from facette.gl.program import Link, Program
-from facette.gl.queue import Queue
+from facette.gl.queue import Queue, QueuedDraw
 from facette.gl.state import State
 from facette.gl.surfaces import Output
 from facette.gl.textures import Texture
@@ -67,6 +68,7 @@ class Reel(Drawable):
             {**a, **b} for a, b in zip(defaults, given, strict=True)
         ]
         self._takes = [_Take(Queue(), {}, [])]
+        self._draws: list[tuple[QueuedDraw, int, Link]] = []
 
     def draw(
         self,
@@ -81,9 +83,36 @@ class Reel(Drawable):
         count: int | None = None,
     ) -> None:
         """As `Framebuffer.draw`, for every frame."""
-        draw, instances, link = self._bind(
-            program, attributes, indices, mode, uniforms, instances, state, count
+        self._add(
+            *self._bind(program, attributes, indices, mode, uniforms, instances, state, count)
         )
+
+    def spliced(self, numbers: Sequence[int], other: Reel) -> Reel:
+        """A copy in which the draws with these numbers are those of another reel, in order."""
+        if other._key != self._key or len(numbers) != len(other._draws):
+            raise Error("a reel to splice in needs the same outputs, and a draw for each number")
+        draws, (take, *later) = self._draws.copy(), self._takes
+        fits = not later and take.queue.length == len(draws)
+        for number, new in zip(numbers, other._draws, strict=True):
+            old, draws[number] = draws[number], new
+            fits = fits and new[0].fits(old[0]) and new[1:] == old[1:]
+
+        reel = copy(self)
+        if not fits:
+            reel._takes, reel._draws = [_Take(Queue(), {}, [])], []
+            for each in draws:
+                reel._add(*each)
+            return reel
+        queue, owners = take.queue.fork(draws), take.owners.copy()
+        for number in numbers:
+            queue.replace(number % len(draws), draws[number][0])
+            owners[number] = owners[number][0], draws[number][0].owners
+        by_link = {kind: starts.copy() for kind, starts in take.by_link.items()}
+        reel._takes, reel._draws = [_Take(queue, by_link, owners)], draws
+        return reel
+
+    def _add(self, draw: QueuedDraw, instances: int, link: Link) -> None:
+        self._draws.append((draw, instances, link))
         textures = draw.owners[len(draw.owners) - len(link.samplers) :]
         kind = link, tuple([each.variant for each in textures])
         for first, some in draw.parts(instances) if draw.primitives.length else ():

@@ -1,7 +1,6 @@
 """A mesh's arrays in the form that the vertex shader reads. They are kept with the mesh."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -52,7 +51,7 @@ class Buffers:
     def tables(self, face_ids: bool) -> dict[str, Any]:
         """Uniforms for what is given per face or per morph target."""
         mesh = self._mesh
-        uniforms: dict[str, Any] = {"has_polygons": False, "triangle_faces": _no_faces()}
+        uniforms: dict[str, Any] = {}
         if face_ids and (faces := mesh.triangle_faces) is not None:
             uniforms["has_polygons"] = True
             uniforms["triangle_faces"] = mesh.cached("face table", lambda: table(faces[:, None]))
@@ -110,8 +109,3 @@ def centre(mesh: Mesh) -> np.ndarray:
         return round_centre(*bounds)
 
     return mesh.cached("centre", build)
-
-
-@cache
-def _no_faces() -> gl.Texture:
-    return table(np.zeros((1, 1), np.int32))

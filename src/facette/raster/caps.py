@@ -20,9 +20,9 @@ from facette.raster.passes import Draw, Pass, Rendered, Target
 from facette.scene.checks import Editable
 from facette.scene.color import Color
 from facette.scene.edges import linework_of
-from facette.scene.layout import Objects
 from facette.scene.material import Material
 from facette.scene.mesh import Mesh
+from facette.scene.objects import Objects
 from facette.scene.plane import Hatching, Plane
 from facette.scene.scene import Scene
 from facette.scene.solids import Solids, solids_cut_by

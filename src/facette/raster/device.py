@@ -1,12 +1,14 @@
 """Running passes on `facette.gl`."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
+from operator import is_not
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from facette import gl
-from facette.raster.passes import Draws, Pass, Rendered, inside_out
+from facette.raster.passes import Draw, Draws, Pass, Rendered, inside_out
 from facette.scene.color import Color
 
 Drawable = TypeVar("Drawable", gl.Framebuffer, gl.Reel)
@@ -82,12 +84,29 @@ def _played(
 ) -> gl.Framebuffer:
     """A pass from the reel that is kept with its draws."""
     key, kept = (frame, tuple(work.targets), tuple(shared)), draws.kept
-    if kept is None or kept[0] != key:
-        reel = draw_pass(gl.Reel, work, frame, shared) if can_be_played(work, shared) else None
-        kept = draws.kept = key, reel
-    if kept[1] is None:
+    if kept is None or kept.key != key or len(kept.draws) != len(draws):
+        kept = _Kept(key, tuple(draws), _recorded(work, frame, shared))
+    elif changed := [*compress(range(len(draws)), map(is_not, draws, kept.draws))]:
+        if kept.reel is None:
+            reel = _recorded(work, frame, shared)
+        else:
+            news = _recorded(work._replace(draws=[draws[n] for n in changed]), frame, shared)
+            reel = news and kept.reel.spliced(changed, news)
+        kept = _Kept(key, tuple(draws), reel)
+    draws.kept = kept
+    if kept.reel is None:
         return draw_pass(gl.Framebuffer, work, frame, shared, done.resolved)
-    return kept[1].play(shared)
+    return kept.reel.play(shared)
+
+
+def _recorded(work: Pass, frame: Exposure, shared: Mapping[str, Any]) -> gl.Reel | None:
+    return draw_pass(gl.Reel, work, frame, shared) if can_be_played(work, shared) else None
+
+
+class _Kept(NamedTuple):
+    key: tuple[Any, ...]
+    draws: tuple[Draw, ...]
+    reel: gl.Reel | None
 
 
 def premultiplied(background: Color | None) -> tuple[float, ...]:

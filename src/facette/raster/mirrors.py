@@ -11,7 +11,7 @@ from facette.geometry.transforms import normalized, transform_points
 from facette.materials.precision import split
 from facette.raster.batches import Batch
 from facette.raster.passes import Draw, Pass, Rendered, Target
-from facette.scene.layout import Objects
+from facette.scene.objects import Objects
 
 MAX_MIRROR_PLANES = 16
 
@@ -92,6 +92,9 @@ class Mirrors:
             raise Error(f"mirrors and water may lie in at most {MAX_MIRROR_PLANES} planes")
         self.planes.append(MirrorPlane(f"mirror {len(self.planes)}", sheet))
         return self.planes[-1]
+
+    def includes(self, batch: Batch) -> bool:
+        return batch.ids[0] in self._by_object
 
     def reflecting(self, draw: Draw, batch: Batch, reflected: bool) -> Draw:
         """A mirror's draw. Seen in another mirror it shows the background, so the regress ends."""

@@ -21,7 +21,7 @@ class Rig:
     """What hangs on some nodes of a scene. Nothing else is looked at again when they move."""
 
     def __init__(self, prepared: PreparedScene, layout: Layout, movers: list[Node]) -> None:
-        self.prepared, (nodes, parents, _) = prepared, layout
+        self.prepared, nodes, parents = prepared, layout.nodes, layout.parents
         chosen = set(movers)
         is_carried: list[bool] = []
         for node, parent in zip(nodes, parents.tolist(), strict=True):  # parents come first

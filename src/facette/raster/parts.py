@@ -1,8 +1,10 @@
 """A mesh and its material made ready to draw, wherever it is placed."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from facette import gl
 from facette.materials.appearance import plain_color, sides_of
@@ -15,6 +17,7 @@ from facette.raster.clipping import cut_uniforms
 from facette.raster.deformation import pose_uniforms
 from facette.raster.passes import Draw
 from facette.raster.shaders import Variant, program
+from facette.raster.tables import table
 from facette.scene.checks import count_edits
 from facette.scene.material import Material, Unlit
 from facette.scene.mesh import Mesh
@@ -61,11 +64,10 @@ class Part:
 
         buffers = Buffers(mesh, normals == "vertex" or bumps is not None, bumps)
         self._attributes, self._indices = buffers.attributes(uv_sets, skinned), buffers.indices()
-        own = buffers.tables(needs.face_ids) | {
-            "color": plain_color(mesh, material),
-            "alpha_cutoff": material.alpha_cutoff,
-        }
-        self.uniforms = {"mesh": gl.UniformBlock(own), "material": uniforms}
+        own = _plain_uniforms(tuple(plain_color(mesh, material).tolist()), material.alpha_cutoff)
+        if tables := buffers.tables(needs.face_ids):
+            own = gl.UniformBlock({**own, **tables})
+        self.uniforms = {"mesh": own, "material": uniforms}
         self.variant = Variant(
             surface=model.surface,
             maps=layout,
@@ -132,6 +134,18 @@ def batch_uniforms(batch: Batch) -> dict[str, Any]:
     if batch.pose is not None:
         uniforms["pose"] = pose_uniforms(batch.pose, centre(batch.mesh))
     return uniforms
+
+
+@lru_cache(maxsize=1024)
+def _plain_uniforms(color: tuple[float, ...], alpha_cutoff: float) -> gl.UniformBlock:
+    """The `mesh` block with no tables. Meshes of one colour share it, so it is packed once."""
+    faces = {"has_polygons": False, "triangle_faces": _no_faces()}
+    return gl.UniformBlock(faces | {"color": np.array(color), "alpha_cutoff": alpha_cutoff})
+
+
+@cache
+def _no_faces() -> gl.Texture:
+    return table(np.zeros((1, 1), np.int32))
 
 
 def _coating(mesh: Mesh, material: Material, lit: bool) -> Coating:

@@ -30,6 +30,7 @@ class Draws(list[Draw]):
     """Draws that will not change, so that a device may keep with them what it makes of them."""
 
     kept: Any = None
+    """It may have been made of the same pass before an edit, which shares the unchanged draws."""
 
 
 class Target(NamedTuple):
@@ -73,6 +74,15 @@ class Pass(NamedTuple):
 
     def size_in(self, frame: tuple[int, int]) -> tuple[int, int]:
         return scaled_size(self.size, frame)
+
+
+def succeeding(before: Sequence[Pass], passes: list[Pass]) -> list[Pass]:
+    """The passes of a scene after an edit, with what devices have kept for those before it."""
+    kept = {work.name: getattr(work.draws, "kept", None) for work in before}
+    for work in passes:
+        if isinstance(work.draws, Draws):
+            work.draws.kept = kept.get(work.name)
+    return passes
 
 
 def scaled_size(size: tuple[int, int] | float, frame: tuple[int, int]) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """A scene as passes, which serve any camera, any size and any place of the clip planes."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -9,16 +9,17 @@ import numpy as np
 
 from facette.geometry.measures import bounding_box
 from facette.materials.lighting import Lighting
-from facette.raster.batches import Batch, batches_of
+from facette.raster.batches import Batch
 from facette.raster.lines.edges import among_translucent, edge_draws, unpainted
 from facette.raster.lines.inked import inked
 from facette.raster.lines.sight import with_line_depths
 from facette.raster.lines.strokes import stroked
 from facette.raster.outputs import targets_for
 from facette.raster.parts import Layers, Needs, Part
-from facette.raster.passes import Pass, Target
+from facette.raster.passes import Draw, Draws, Pass, Target, succeeding
+from facette.raster.roster import Roster
 from facette.raster.scenery import NO_SCENERY, add_scenery
-from facette.scene.checks import Editable, count_edits
+from facette.scene.checks import count_edits
 from facette.scene.edges import linework_of
 from facette.scene.scene import Scene
 from facette.scene.shading import shade_together
@@ -40,9 +41,14 @@ _prepared: "WeakKeyDictionary[Scene, dict[tuple[str, ...], PreparedScene]]" = We
 def prepare(scene: Scene, outputs: tuple[str, ...]) -> "PreparedScene":
     """The scene made ready to draw. It is kept with the scene until something in that changes."""
     kept = _prepared.setdefault(scene, {})
-    prepared = kept.get(outputs)
-    if prepared is None or not prepared.still_shows(scene):
-        prepared = kept[outputs] = PreparedScene(scene, outputs)
+    before = kept.get(outputs)
+    roster = before and before.roster.refreshed(scene.objects)
+    has_settings = before is not None and before.has_settings_of(scene)
+    if before and has_settings and roster is before.roster:
+        return before
+    prepared = kept[outputs] = PreparedScene(scene, outputs, roster)
+    if before and has_settings and roster:
+        prepared.passes = succeeding(before.passes, prepared.passes)
     return prepared
 
 
@@ -54,18 +60,19 @@ class PreparedScene:
         planes: the clip planes, in the order of the `planes` block. They may still be moved.
     """
 
-    def __init__(self, scene: Scene, outputs: tuple[str, ...]) -> None:
+    def __init__(
+        self, scene: Scene, outputs: tuple[str, ...], roster: Roster | None = None
+    ) -> None:
         self.objects, self._version = scene.objects, scene.version
-        self.batches, self.planes = batches_of(self.objects)
-        if len(self.batches) > _FEW and {"color", "normal"} & {*outputs}:
+        self.roster = roster or Roster(self.objects)
+        self.batches, self.planes = self.roster.batches, self.roster.planes
+        if not roster and len(self.batches) > _FEW and {"color", "normal"} & {*outputs}:
             shade_together([batch.mesh for batch in self.batches])
         shadows, occlusion = bool(scene.shadows or scene.ground), bool(scene.ambient_occlusion)
         self.lighting = Lighting(scene.lights, scene.environment, scene.up, shadows, occlusion)
         self._linework, self._scenery = scene.linework, NO_SCENERY
         self._stroke_sizes = scene.line_width, scene.point_size
         self.passes: list[Pass] = []
-        self.sources: list[Editable | None] = [scene.environment, *self.objects.meshes]
-        self.sources += [node.light for node in scene.layout.nodes]
 
         self._caps = [plane.cap for plane in self.planes]
         self._sections: list[Section] = []
@@ -74,7 +81,7 @@ class PreparedScene:
 
             self._sections = sections_of(self.planes, scene)
         self._mirrors: Mirrors | None = None
-        if "color" in outputs and any(batch.mesh.reflects for batch in self.batches):
+        if "color" in outputs and any(self.roster.each("reflects", lambda b: b.mesh.reflects)):
             from facette.raster import mirrors
 
             self._mirrors = mirrors.Mirrors(self.batches, self.objects)
@@ -83,8 +90,11 @@ class PreparedScene:
             self._scenery = add_scenery(self, scene)
         self.add_picture("frame", outputs)
 
-        self.sources += [source for section in self._sections for source in section.sources]
-        self._watched = [source for source in dict.fromkeys(self.sources) if source is not None]
+        self.passes = [work._replace(draws=Draws(work.draws)) for work in self.passes]
+
+        sources = [scene.environment, *scene.layout.lights.values()]
+        self._watched = [source for source in sources if source is not None]
+        self._watched += [source for each in self._sections for source in each.sources if source]
         self._edits = count_edits(self._watched)
 
     def add_picture(self, name: str, outputs: tuple[str, ...]) -> None:
@@ -99,9 +109,14 @@ class PreparedScene:
         self, name: str, targets: Mapping[str, Target], needs: Needs, mirror: "MirrorPlane | None"
     ) -> None:
         layers: Layers = {name: [] for name in _LAYERS}
-        for batch in self.batches:
-            if mirror is None or batch.ids[0] not in mirror.ids:
-                self._add_batch(layers, batch, needs, mirror is not None)
+        make = partial(self._draws_of, needs=needs, reflected=mirror is not None)
+        settings = self._linework, self._stroke_sizes
+        made = self.roster.each(("reflected" if mirror else "direct", needs), make, settings)
+        for batch, own in zip(self.batches, made, strict=True):
+            if self._mirrors and self._mirrors.includes(batch):  # whose planes may have moved
+                own = [] if mirror and batch.ids[0] in mirror.ids else make(batch)
+            for layer, draw in own:
+                layers[layer].append(draw)
         if needs.lighting and mirror is None:
             layers["ground"] = self._scenery.ground
         for section in self._sections:
@@ -124,9 +139,9 @@ class PreparedScene:
         picture = Pass(name, targets, draws, uniforms, 1.0, needs.lighting is not None)
         self.passes += with_line_depths(picture)
 
-    def _add_batch(self, layers: Layers, batch: Batch, needs: Needs, reflected: bool) -> None:
-        mesh = batch.mesh
-        self.sources += mesh.material, mesh.back_material, *mesh.morph_targets
+    def _draws_of(self, batch: Batch, needs: Needs, reflected: bool) -> list[tuple[str, Draw]]:
+        """Each with its layer."""
+        mesh, draws = batch.mesh, []
         linework = linework_of(mesh, self._linework)
         for part in Part.sides_of(batch, needs):
             layer, draw = part.variant.alpha_mode, part.draw(batch, reflected)
@@ -141,18 +156,18 @@ class PreparedScene:
                 layer = "see-through" if draw.state.sort else "unpainted"
             elif linework and needs.lighting:
                 draw = inked(mesh, linework, part.variant_for(batch, reflected), draw)
-            layers[layer].append(draw)
-            self.sources += part.sources
+            draws.append((layer, draw))
         if linework and needs.lighting:
             part = Part.bare(batch)
             faces = part.variant_for(batch, reflected), part.draw(batch, reflected)
             for hidden, draw in edge_draws(mesh, linework, *faces):
-                layers["hidden lines" if hidden else "lines"].append(draw)
+                draws.append(("hidden lines" if hidden else "lines", draw))
+        return draws
 
-    def still_shows(self, scene: Scene) -> bool:
+    def has_settings_of(self, scene: Scene) -> bool:
+        """Whether all is unchanged that the roster does not watch."""
         return (
-            scene.objects is self.objects
-            and scene.version == self._version
+            scene.version == self._version
             and count_edits(self._watched) == self._edits
             and [plane.cap for plane in self.planes] == self._caps
         )

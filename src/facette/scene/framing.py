@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facette.errors import Error
+from facette.geometry.measures import bounding_box, used_points
 from facette.scene import checks
 from facette.scene.camera import Camera, Size, field_of_view, orbit_axes, view_matrix
 from facette.scene.node import Member
@@ -119,8 +120,8 @@ class _Shot:
 
     def __post_init__(self) -> None:
         corners = self.scene.objects.corners().reshape(-1, 3)
-        corners = corners[np.isfinite(corners).all(axis=1)]
-        low, high = (corners.min(0), corners.max(0)) if len(corners) else np.zeros((2, 3))
+        box = bounding_box(used_points(corners, None))
+        low, high = np.zeros((2, 3)) if box is None else box
         self.center = low / 2 + high / 2
         self.radius = math.dist(low, high) / 2
         if self.radius > 1e300:

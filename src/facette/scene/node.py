@@ -74,6 +74,8 @@ class Node(Editable):
 
     last_edit: ClassVar[object] = object()
     """A new object after any change to any node. A scene keeps its layout while this lasts."""
+    rearrangements = 0
+    """How many of its edits were to more than its transform and its morph weights."""
 
     meshes = Field(_meshes, ())
     camera = Field(optional(instance_of(Camera)), None)
@@ -186,7 +188,7 @@ class Node(Editable):
     @transform.setter
     def transform(self, value: ArrayLike) -> None:
         self._matrix, self._parts = checks.affine(value, "transform"), None
-        self._edited()
+        self._moved()
 
     @staticmethod
     def transforms(nodes: Sequence["Node"]) -> np.ndarray:
@@ -206,7 +208,7 @@ class Node(Editable):
         parts = [checks.finite(rows, name, (len(nodes), len(rest))) for rows, name, rest in given]
         for node, own in zip(nodes, zip(*parts, strict=True), strict=True):
             node._parts, node._matrix = own, None
-            node._edited()
+            node._moved()
 
     @property
     def translation(self) -> np.ndarray:
@@ -222,7 +224,7 @@ class Node(Editable):
             matrix = self._matrix.copy()
             matrix[:3, 3] = translation
             self._matrix = frozen(matrix)
-        self._edited()
+        self._moved()
 
     @property
     def rotation(self) -> np.ndarray:
@@ -232,7 +234,7 @@ class Node(Editable):
     @rotation.setter
     def rotation(self, value: ArrayLike) -> None:
         self._parts, self._matrix = (self.translation, _quaternion(value), self.scale), None
-        self._edited()
+        self._moved()
 
     @property
     def scale(self) -> np.ndarray:
@@ -241,7 +243,7 @@ class Node(Editable):
     @scale.setter
     def scale(self, value: ArrayLike) -> None:
         self._parts, self._matrix = (self.translation, self.rotation, _scale(value)), None
-        self._edited()
+        self._moved()
 
     def rotate(self, axis: ArrayLike, degrees: float) -> Self:
         """Turn the node in place, about a direction of its parent's space such as "y"."""
@@ -280,9 +282,14 @@ class Node(Editable):
 
     def _assign(self, name: str, value: Any) -> None:
         self.__dict__[name] = self._checked(name, value)
-        self._edited()
+        self.rearrangements += name != "morph_weights"
+        self._moved()
 
     def _edited(self) -> None:
+        self.rearrangements += 1
+        self._moved()
+
+    def _moved(self) -> None:
         self.version += 1
         Node.last_edit = object()
 

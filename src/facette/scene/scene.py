@@ -1,8 +1,7 @@
 """A scene: a tree of nodes, and the settings that belong to all of it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import Any, Self
 from weakref import WeakKeyDictionary
 
@@ -14,9 +13,10 @@ from facette.scene.animation import Animation, choose, pose_at
 from facette.scene.camera import Camera
 from facette.scene.checks import Editable, Field, count_edits, optional
 from facette.scene.effects import AmbientOcclusion, Ground, Linework, Shadows, stroke_width, switch
-from facette.scene.layout import Layout, Objects, lay_out
+from facette.scene.layout import Layout, lay_out
 from facette.scene.light import Environment, Light
 from facette.scene.node import Member, Node
+from facette.scene.objects import Objects
 from facette.scene.plane import Plane
 
 _GROUND_POSES = 25
@@ -102,18 +102,17 @@ class Scene(Editable):
     @property
     def cameras(self) -> list[Camera]:
         """The cameras of the nodes, placed in the world."""
-        return self._in_world("camera")
+        return self._in_world(self.layout.cameras)
 
     @property
     def lights(self) -> list[Light]:
         """Copies of the lights of the nodes, placed in the world."""
-        return self._in_world("light")
+        return self._in_world(self.layout.lights)
 
     @property
     def animations(self) -> tuple[Animation, ...]:
         """The animations of all nodes. Assigning replaces them."""
-        held = (vars(node).get("animations", ()) for node in self.layout.nodes)
-        return tuple(dict.fromkeys(chain.from_iterable(held)))
+        return self.layout.animations
 
     @animations.setter
     def animations(self, animations: Sequence[Animation]) -> None:
@@ -178,20 +177,21 @@ class Scene(Editable):
             known = _lowest[self] = key, height
         return known[1]
 
-    def _in_world(self, slot: str) -> list[Any]:
-        nodes, _, world_from_node = self.layout
-        return [
-            held.transformed(world_from_node[place])
-            for place, node in enumerate(nodes)
-            if (held := vars(node).get(slot)) is not None
-        ]
+    def _in_world(self, held: Mapping[int, Any]) -> list[Any]:
+        return [one.transformed(self.layout.world_from_node[place]) for place, one in held.items()]
 
     def _place(self) -> tuple[object, Layout, Objects]:
         placed, edit = self._placed, Node.last_edit
-        if placed is None or placed[0] is not edit or placed[1].nodes[0] is not self.root:
-            layout = lay_out(self.root)
-            placed = self._placed = (edit, layout, Objects.of(layout))
-        return placed
+        if placed is not None and placed[1].nodes[0] is self.root:
+            seen, before, objects = placed
+            if seen is edit:
+                return placed
+            if (layout := before.refreshed()) is not None:
+                self._placed = edit, layout, objects if layout is before else objects.moved(layout)
+                return self._placed
+        layout = lay_out(self.root)
+        self._placed = edit, layout, Objects.of(layout)
+        return self._placed
 
     def __getstate__(self) -> dict[str, Any]:
         # With children ahead of their parents, pickle does not recurse as deep as the tree is.

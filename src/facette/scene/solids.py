@@ -13,8 +13,8 @@ import numpy as np
 from facette.errors import Error, ModelWarning
 from facette.geometry.lids import closed_surface
 from facette.scene.checks import frozen
-from facette.scene.layout import Objects
 from facette.scene.mesh import Mesh
+from facette.scene.objects import Objects
 from facette.scene.plane import Plane
 
 MAX_SOLIDS = 20_000

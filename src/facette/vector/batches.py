@@ -11,9 +11,9 @@ from facette.materials.recipes import plainly
 from facette.scene.colormap import ColorMap
 from facette.scene.edges import Edges, chosen_edges, default_point_size, linework_of
 from facette.scene.effects import Linework
-from facette.scene.layout import Objects
 from facette.scene.material import Material
 from facette.scene.mesh import Mesh
+from facette.scene.objects import Objects
 from facette.scene.plane import Plane
 from facette.scene.scene import Scene
 from facette.scene.skin import Deformation

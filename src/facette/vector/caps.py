@@ -11,9 +11,9 @@ from facette.materials.hatching import hatching_uniforms, origin_and_diagonal
 from facette.materials.recipes import cap_look
 from facette.scene.color import Color
 from facette.scene.effects import Linework
-from facette.scene.layout import Objects
 from facette.scene.material import Material, Unlit
 from facette.scene.mesh import Mesh
+from facette.scene.objects import Objects
 from facette.scene.plane import Hatching, Plane
 from facette.scene.scene import Scene
 from facette.scene.solids import Solids, solids_cut_by
