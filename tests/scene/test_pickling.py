@@ -45,7 +45,8 @@ def test_an_animated_model_that_has_been_rendered_pickles_without_what_was_prepa
     scene = fc.load(samples / "gltf" / "Fox" / "Fox.glb")
     size = len(pickle.dumps(scene))
     frame = fc.render(scene, size=(48, 48), time=0.5, animation="Run")
-    assert len(sent := pickle.dumps(scene)) < 1.02 * size
+    sent = pickle.dumps(scene)
+    assert len(sent) < 1.02 * size
     camera = pickle.loads(pickle.dumps(frame.camera))
     again = fc.render(pickle.loads(sent), camera, size=(48, 48), time=0.5, animation="Run")
     assert np.array_equal(again.color, frame.color)
