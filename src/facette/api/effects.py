@@ -10,7 +10,7 @@ import numpy as np
 
 from facette.errors import Error
 from facette.scene.color import Color, as_color
-from facette.scene.effects import Linework
+from facette.scene.effects import Ground, Linework, switch
 from facette.scene.scene import Scene
 from facette.scene.texture import as_pixels
 
@@ -30,6 +30,10 @@ def with_effects(scene: Scene, options: dict[str, Any]) -> Scene:
     if pen := {name: chosen.pop(name) for name in LINE_OPTIONS if name in chosen}:
         chosen["linework"] = _linework(scene, pen)
         chosen["line_width"] = pen.get("line_width", scene.line_width)
+    # The ground is level in the picture.
+    has_ground = switch(Ground)(chosen.get("ground", scene.ground), "ground") is not None
+    if has_ground and options.get("up") is not None:
+        chosen["up"] = options["up"]
     if not chosen:
         return scene
 
@@ -37,7 +41,8 @@ def with_effects(scene: Scene, options: dict[str, Any]) -> Scene:
     vars(dressed).update(vars(scene))
     for name, value in chosen.items():
         setattr(dressed, name, value)
-    key = scene.version, scene.root, {name: getattr(dressed, name) for name in chosen}
+    settings = {name: getattr(dressed, name) for name in chosen} | {"up": dressed.up.tolist()}
+    key = scene.version, scene.root, settings
     if _dressed.get(scene, (None,))[0] != key:
         _dressed[scene] = key, dressed
     return _dressed[scene][1]

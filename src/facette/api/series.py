@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+from facette.api.effects import with_effects
 from facette.api.render import render
 from facette.api.subjects import FRAMING, CameraLike, check_framing, scene_of, size_of
 from facette.errors import Error
@@ -104,7 +105,8 @@ def render_turntable(
     With `play`, the scene's animation runs meanwhile, a whole number of times so that the film
     loops. The other options are those of `render`.
     """
-    scene, size, fps = scene_of(scene), size_of(None, size), frame_rate(fps, "fps")
+    scene = with_effects(scene_of(scene), options)
+    size, fps = size_of(None, size), frame_rate(fps, "fps")
     options |= {"time": time, "animation": animation}
     return _film(
         scene, turntable_shots(scene, frames, size, fps, play, options), size, fps, options
@@ -126,7 +128,8 @@ def render_animation(
 
     With no camera, one framing holds for all of it. The other options are those of `render`.
     """
-    scene, size, fps = scene_of(scene), size_of(camera, size), frame_rate(fps, "fps")
+    scene = with_effects(scene_of(scene), options)
+    size, fps = size_of(camera, size), frame_rate(fps, "fps")
     options |= {"time": time, "animation": animation}
     return _film(
         scene, animation_shots(scene, camera, size, fps, frames, options), size, fps, options

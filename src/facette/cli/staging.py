@@ -56,6 +56,8 @@ def scene_and_settings(args: argparse.Namespace) -> tuple["Scene", dict[str, Any
     settings = given(args, "size", "samples", "background", "time", "animation")
     settings |= effects.settings(args)
     scene = section.apply(options.load_model(args), args)
+    if args.up is not None:
+        scene.up = args.up
     if args.environment is not None:
         _light(scene, args.environment)
     return scene, settings | _camera(args, scene)

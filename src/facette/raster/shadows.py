@@ -20,7 +20,7 @@ from facette.raster.passes import Draw, Pass, Rendered
 from facette.raster.shaders import MAX_PROGRAMS, Variant, fragment, vertex
 from facette.scene.effects import Shadows
 from facette.scene.light import SpotLight
-from facette.shader import Vec4, discard, ivec2, length
+from facette.shader import Vec4, discard, ivec2, length, max_, vec4
 
 MAX_SHADOWS = 6
 """The ground reads two textures for each and one of its own, and WebGL promises 16."""
@@ -137,10 +137,11 @@ def _program(variant: Variant) -> gl.Program:
         caster = Caster(u.caster, u.view)
         clip = caster.clip(varyings["position"])
         if variant.mode == "points":
-            width = length(v.placement[:3, :3] @ u.grain)
-            varyings["point_size"] = width / caster.texel_width(clip)
+            texels = length(v.placement[:3, :3] @ u.grain) / caster.texel_width(clip)
+            varyings["point_size"] = texels
             # Its square would shade the points beside it, unless it stood back from the light.
-            clip -= caster.clip_step(caster.axes[2, :] * (2 * width))
+            setback = 2 * texels * caster.texel_depth(clip.z / clip.w) * clip.w
+            clip = vec4(clip.xy, max_(clip.z - setback, clip.z / 2), clip.w)
         return clip, varyings
 
     def with_holes(f: Any, u: Any) -> dict[str, Any]:

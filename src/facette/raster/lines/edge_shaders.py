@@ -36,7 +36,7 @@ from facette.shader import (
 )
 
 # In pixels. Coverage fades out half a pixel beyond a line, and samples lie off the pixel's centre.
-_FRINGE = 0.625
+_FRINGE = 0.5 + 0.4
 # Outside the view
 _NOWHERE = (2.0, 2.0, 0.0)
 
