@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = options.group(parser, "page")
     add("--turntable", None, "keep turning around the model")
     add("--fps N", float, "poses recorded for each second of an animation (default: 30)")
-    add("--exact-textures", None, "never store a texture as JPEG")
+    add("--exact-textures", None, "store no texture as JPEG or in half floats")
     add("--title TEXT", str, "(default: the name of MODEL)")
 
 

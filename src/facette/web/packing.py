@@ -20,11 +20,12 @@ import numpy as np
 from facette.errors import Error
 from facette.raster.replay.steps import Image, Path, Place
 from facette.vector.html.document import MAX_BYTES
-from facette.web.photos import as_jpeg, may_be_photo
+from facette.web.photos import as_jpeg, in_half_floats, may_be_photo
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 
 _SAMPLED_ROWS = 16  # One in so many tells how well a texture deflates.
+_IN_PIXELS = (("pen", "width"), ("pen", "dashes"))  # They grow on a screen of finer pixels.
 _spelled = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode
 
 
@@ -32,7 +33,7 @@ class Pack:
     """
     Args:
         live: for the path of a uniform, the name by which the script supplies it, or else None.
-        exact_textures: whether to keep photographic textures from becoming JPEG.
+        exact_textures: whether to keep photos from becoming JPEG, and panoramas half floats.
     """
 
     def __init__(self, live: Callable[[Path], str | None], exact_textures: bool = True) -> None:
@@ -67,6 +68,8 @@ class Pack:
         return base64.b64encode(packed).decode()
 
     def _stored(self, value: Any) -> Any:
+        if isinstance(value, Image) and not self._exact_textures:
+            value = in_half_floats(value)
         if isinstance(value, bytes):
             return self._array(np.frombuffer(value, np.uint32))
         if isinstance(value, np.ndarray):
@@ -84,7 +87,8 @@ class Pack:
         else:
             return None
         if isinstance(value, Place):
-            fields["live"] = self._live(fields.pop("path"))
+            path = fields.pop("path")
+            fields |= {"live": self._live(path), "in_pixels": path in _IN_PIXELS}
             self.live_names.add(fields["live"])
         elif isinstance(value, Image):
             fields["level_count"] = len(value.levels)

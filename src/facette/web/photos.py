@@ -1,10 +1,11 @@
-"""Textures as JPEG, where that is far smaller and hard to tell apart.
+"""Textures as JPEG or as half floats, where that is far smaller and hard to tell apart.
 
 A model's JPEG files have been decoded by the time they are textures, and stored exactly they would
 make its page ten times the size of the model.
 """
 
 import io
+from dataclasses import replace
 
 import numpy as np
 
@@ -38,3 +39,16 @@ def may_be_photo(image: Image) -> bool:
         and texels.size >= 4 * _LEAST_TEXELS
         and bool(np.all(texels[..., 3] == 255))
     )
+
+
+def in_half_floats(image: Image) -> Image:
+    """An environment's light, if it fits. Not every browser can filter whole floats."""
+    is_volume = image.target == GL.TARGETS["3d"] and len(image.levels) == 1
+    if not is_volume or image.format != GL.FORMATS["rgba32f"]:
+        return image
+    light = image.levels[0]
+    with np.errstate(over="ignore"):
+        rounded = light.astype(np.float16).astype(np.float32)
+    if not np.allclose(rounded, light, rtol=1e-3, atol=1e-4 * light[..., :3].mean()):
+        return image
+    return replace(image, format=GL.FORMATS["rgba16f"], levels=[rounded])

@@ -13,6 +13,9 @@ const MAX_LAYERS = 256;
 export const Haste = { NONE: 0, SOME: 1, GREAT: 2 };
 
 export class Replayer {
+  // The canvas's pixels for each of those in which lines and points are measured.
+  pixelRatio = 1;
+
   #live;
   #haste;
   #size;
@@ -168,7 +171,10 @@ export class Replayer {
     if (step.program !== this.#program) this.#use(step.program, linked);
     step.values ??= step.program.uniforms.map((place) => valuesAt(place, step.uniforms.data));
     for (const [index, place] of step.program.uniforms.entries()) {
-      if (!place.live) this.#setUniform(place, linked.locations[index], step.values[index]);
+      if (place.live) continue;
+      const values = step.values[index];
+      const scaled = place.in_pixels ? values.map((x) => x * this.pixelRatio) : values;
+      this.#setUniform(place, linked.locations[index], scaled);
     }
     for (const [unit, [source, parameters]] of step.textures.entries()) {
       gl.activeTexture(gl.TEXTURE0 + unit);
@@ -233,6 +239,6 @@ function valuesAt({ setter, start, words }, { buffer }) {
 function checkUnfiltered(gl, { format }, parameters) {
   const isSmooth = ([name, value]) => name === gl.TEXTURE_MAG_FILTER && value === gl.LINEAR;
   if ([gl.R32F, gl.RG32F, gl.RGBA32F].includes(format.internal) && parameters.some(isSmooth)) {
-    throw new Error("This browser cannot filter textures of floats, such as an environment.");
+    throw new Error("This browser cannot filter textures of floats.");
   }
 }

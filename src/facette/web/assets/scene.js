@@ -100,7 +100,7 @@ class Viewer {
   copy(spell) {
     const moment = element("playback").hidden ? {} : { time: this.time };
     if (this.clip.choice !== null) moment.animation = this.clip.choice;
-    const text = spell(this.camera, this.stage.size, moment);
+    const text = spell(this.camera, this.stage.nominalSize, moment);
     report(text ?? "The command line has no options for this camera. Copy it as Python.");
     if (text === null) return;
     getSelection().selectAllChildren(element("report"));

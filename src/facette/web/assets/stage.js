@@ -28,6 +28,8 @@ class Stage {
   // shows a recording.
   advance = () => false;
   draw = () => {};
+  // In CSS pixels, or as it was given.
+  nominalSize;
 
   #givenSize;
   #isStale = false;
@@ -87,7 +89,9 @@ class Stage {
     const [canvas, size] = [this.canvas, this.#givenSize];
     const scale = size ? Math.max(1, Math.round(devicePixelRatio)) : devicePixelRatio;
     const sides = size ?? [canvas.clientWidth, canvas.clientHeight];
-    const [width, height] = sides.map((side) => Math.max(1, Math.round(side * Math.min(scale, 2))));
+    const ratio = Math.min(scale, 2);
+    const [width, height] = sides.map((side) => Math.max(1, Math.round(side * ratio)));
+    [this.nominalSize, this.replayer.pixelRatio] = [sides, ratio];
     if (canvas.width !== width || canvas.height !== height)
       Object.assign(canvas, { width, height });
   }
