@@ -1,9 +1,12 @@
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from processes import HEAD
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -31,6 +34,22 @@ def llvmpipe():
         pytest.skip(f"Mesa is not here: {error}")
     yield context
     context.release()
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Runs a script in a process of its own."""
+
+    def start(body, *args, **environment):
+        script = tmp_path / f"script{abs(hash(body))}.py"
+        if not script.exists():
+            script.write_text(HEAD + body)
+        command = [sys.executable, script, *args]
+        return subprocess.Popen(
+            command, env=os.environ | environment, stdout=subprocess.PIPE, text=True
+        )
+
+    return start
 
 
 def program(*names):

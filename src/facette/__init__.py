@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from facette.api.draw import draw
     from facette.api.export import export
     from facette.api.load import load
+    from facette.api.masks import render_masks
     from facette.api.render import render
     from facette.api.render_many import render_many
     from facette.api.series import Film, render_animation, render_sheet, render_turntable
@@ -19,8 +20,9 @@ if TYPE_CHECKING:
     from facette.batch.run import render_files
     from facette.geometry.polygons import Polygons
     from facette.jit import set_threads
-    from facette.raster.frame import Frame
+    from facette.raster.frame import Frame, Pick
     from facette.raster.frames import Frames
+    from facette.raster.masks import ObjectMask
     from facette.scene import samplers, shapes
     from facette.scene.animation import Animation, Channel
     from facette.scene.attributes import MorphTarget
@@ -88,6 +90,8 @@ __all__ = [
     "MorphTarget",
     "Node",
     "Normals",
+    "ObjectMask",
+    "Pick",
     "Plane",
     "PointLight",
     "Polygons",
@@ -109,6 +113,7 @@ __all__ = [
     "render_animation",
     "render_files",
     "render_many",
+    "render_masks",
     "render_sheet",
     "render_turntable",
     "samplers",
@@ -149,6 +154,8 @@ _HOMES = {
     "MorphTarget": "facette.scene.attributes",
     "Node": "facette.scene.node",
     "Normals": "facette.scene.material",
+    "ObjectMask": "facette.raster.masks",
+    "Pick": "facette.raster.frame",
     "PBR": "facette.scene.material",
     "Plane": "facette.scene.plane",
     "PointLight": "facette.scene.light",
@@ -170,6 +177,7 @@ _HOMES = {
     "render_animation": "facette.api.series",
     "render_files": "facette.batch.run",
     "render_many": "facette.api.render_many",
+    "render_masks": "facette.api.masks",
     "render_sheet": "facette.api.series",
     "render_turntable": "facette.api.series",
     "set_threads": "facette.jit",

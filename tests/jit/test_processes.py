@@ -1,21 +1,11 @@
 """The cache, forks, threads and Ctrl-C, each in processes of their own."""
 
-import os
 import signal
-import subprocess
-import sys
 import time
-from pathlib import Path
 
 import pytest
+from processes import output, posix
 
-HEAD = f"""
-import hashlib, sys
-sys.path.insert(0, {str(Path(__file__).parents[1])!r})
-import numpy as np
-import facette as fc
-from facette import gl, jit
-"""
 SQUARES = """
 from facette.jit.llvm import machine
 compiled = []
@@ -36,30 +26,6 @@ def total(count):
 
 print(total(4), "compiled" if compiled else "cached")
 """
-posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
-
-
-@pytest.fixture
-def start(tmp_path):
-    def start(body, *args, **environment):
-        script = tmp_path / f"script{abs(hash(body))}.py"
-        if not script.exists():
-            script.write_text(HEAD + body)
-        command = [sys.executable, script, *args]
-        return subprocess.Popen(
-            command, env=os.environ | environment, stdout=subprocess.PIPE, text=True
-        )
-
-    return start
-
-
-def output(process):
-    try:
-        text = process.communicate(timeout=120)[0]
-    finally:
-        process.kill()
-    assert process.returncode == 0
-    return text.strip()
 
 
 def test_the_cache_serves_only_what_is_whole_and_right(start, tmp_path):

@@ -21,7 +21,7 @@ from facette.gl.buffer import Array
 from facette.gl.contents import allocate
 from facette.gl.frames import checked_out, stacked_pictures
 from facette.raster.frames import Frames
-from facette.raster.many import run_many
+from facette.raster.many import is_one_reel, run_many
 from facette.raster.motion import Motion, Rig
 from facette.raster.outputs import OUTPUTS, drawn_outputs
 from facette.raster.prepare import prepare
@@ -119,7 +119,7 @@ def _stretches(
     if is_still and changes.poses:
         poses = changes.poses_in(posed)
         rig = Rig(prepare(posed, outputs), posed.layout, list(poses))
-        is_still, step = rig.is_rigid, min(step, rig.frames_at_once)
+        is_still, step = is_one_reel(rig.prepared) and rig.is_rigid, min(step, rig.frames_at_once)
 
     for first in range(0, len(times), step):
         span, motion = slice(first, min(first + step, len(times))), None

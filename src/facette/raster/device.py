@@ -1,6 +1,6 @@
 """Running passes on `facette.gl`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from itertools import compress
 from operator import is_not
 from typing import Any, NamedTuple, TypeVar
@@ -70,7 +70,7 @@ def draw_pass(
     return target
 
 
-def can_be_played(work: Pass, uniforms: Mapping[str, Any]) -> bool:
+def can_be_played(work: Pass, uniforms: Container[str]) -> bool:
     """Whether new values for these uniforms are all that its draws need from frame to frame."""
     return not any(
         name in uniforms or type(value) is Rendered
@@ -83,7 +83,8 @@ def _played(
     work: Pass, draws: Draws, frame: Exposure, shared: Mapping[str, Any], done: "_Results"
 ) -> gl.Framebuffer:
     """A pass from the reel that is kept with its draws."""
-    key, kept = (frame, tuple(work.targets), tuple(shared)), draws.kept
+    kinds = [(name, getattr(value, "variant", None)) for name, value in shared.items()]
+    key, kept = (frame, tuple(work.targets), kinds), draws.kept
     if kept is None or kept.key != key or len(kept.draws) != len(draws):
         kept = _Kept(key, tuple(draws), _recorded(work, frame, shared))
     elif changed := [*compress(range(len(draws)), map(is_not, draws, kept.draws))]:

@@ -9,7 +9,7 @@ from facette import gl
 from facette.raster import device
 from facette.raster.motion import Motion
 from facette.raster.prepare import PreparedScene
-from facette.raster.view import look_through
+from facette.raster.view import VIEW_UNIFORMS, look_through
 from facette.scene.camera import Camera
 from facette.scene.color import Color
 
@@ -23,11 +23,12 @@ def run_many(
     out: Mapping[str, np.ndarray],
     motion: Motion | None = None,
 ) -> None:
-    """Fill `out` with a frame for each camera. Distortion is left out."""
+    """Fill `out`, some of the outputs, with a frame for each camera. Distortion is left out."""
     height, width = next(iter(out.values())).shape[1:3]
-    size, passes = (width, height), prepared.passes
+    size, (*earlier, last) = (width, height), prepared.passes
+    passes = [*earlier, last._replace(targets={name: last.targets[name] for name in out})]
     views = look_through(prepared, cameras, size, times, motion.boxes if motion else None)
-    if len(passes) > 1 or not device.can_be_played(passes[0], views.uniforms):
+    if not is_one_reel(prepared):
         for frame in range(len(cameras)):
             uniforms, mirrored = views.one(frame)
             for name, array in device.run(
@@ -42,6 +43,11 @@ def run_many(
         reel = device.draw_pass(gl.Reel, passes[0], exposure, {**uniforms, **passes[0].uniforms})
         moved = motion.placements(passes[0].draws, span) if motion else None
         reel.render(views.some(span), moved, {name: array[span] for name, array in out.items()})
+
+
+def is_one_reel(prepared: PreparedScene) -> bool:
+    """Whether a frame is one pass, which only the view's uniforms change. `Motion` needs that."""
+    return len(prepared.passes) == 1 and device.can_be_played(prepared.passes[0], VIEW_UNIFORMS)
 
 
 def _runs(values: np.ndarray) -> Iterator[slice]:

@@ -44,11 +44,10 @@ class Rig:
 
     @property
     def is_rigid(self) -> bool:
-        """Whether moving the nodes changes only placements: no light, skin or other pass."""
+        """Whether moving the nodes changes only placements: no light and no skin."""
         prepared = self.prepared
         return (
-            len(prepared.passes) == 1
-            and not prepared.objects.model_from_bind
+            not prepared.objects.model_from_bind
             and all(node.light is None for _, node in self._holders)
             and all("placement" in draw.attributes for draw in prepared.passes[0].draws)
         )

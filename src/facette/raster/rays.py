@@ -25,7 +25,7 @@ class Lens(NamedTuple):
 
 
 def pixel_rays(lens: Lens, rows: range | None = None) -> np.ndarray:
-    """(x / z, y / z) along OpenCV's axes for each pixel of some rows, or NaN where there is none."""
+    """(x / z, y / z) along OpenCV's axes for each pixel of some rows; NaN where there is none."""
     (fx, skew, cx, _, fy, cy, *_), (width, height) = lens.K, lens.size
     y = (np.array(rows or range(height))[:, None] - cy) / fy
     rays = np.stack(np.broadcast_arrays((np.arange(width) - cx - skew * y) / fx, y), axis=-1)

@@ -21,6 +21,8 @@ from facette.scene.edges import default_point_size
 # For a camera with no near plane. As a power of two, it leaves the bits of 1 / depth as they are.
 _NEAREST = 2.0**-40
 
+VIEW_UNIFORMS = ("view", "time", "planes")
+
 
 class View(NamedTuple):
     uniforms: dict[str, Any]
