@@ -36,6 +36,15 @@ def test_every_mode_becomes_rgba(mode, value, format, rgba):
     assert pixels.tolist() == [[list(rgba)] * 3] * 2
 
 
+@pytest.mark.parametrize("shape", [(701, 300), (3, 70_000)])
+def test_a_large_picture_keeps_every_row(shape):
+    image = Image.fromarray(np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8))
+    image = image.convert("P")
+    pixels = images.read_image(encoded(image, transparency=40, compress_level=0))
+    assert np.array_equal(pixels[..., :3], image.convert("RGB"))
+    assert np.array_equal(pixels[..., 3] == 0, np.array(image) == 40)
+
+
 def test_a_palette_keeps_its_transparency():
     image = Image.fromarray(np.array([[0, 1]], np.uint8))
     image.putpalette([10, 20, 30, 40, 50, 60])

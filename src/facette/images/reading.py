@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 MAX_PIXELS = 16384 * 8192
 """The largest picture that is read: 512 MiB as RGBA."""
 
+_BAND_PIXELS = 1 << 16
+
 # Pillow's other formats include some that start outside programs. TGA has no magic number,
 # so it comes last.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "WEBP", "TIFF", "DDS", "PSD", "AVIF", "SGI", "TGA")
@@ -51,7 +53,18 @@ def read_linear_image(source: PathLike | bytes, name: str | None = None) -> np.n
 
 
 def rgba_from_pillow(image: "Image") -> np.ndarray:
-    """A Pillow image of any mode as uint8 RGBA."""
+    """A Pillow image of any mode as uint8 RGBA, which cannot be written to."""
+    image.load()  # which may change its size, and finds damage before the room is taken
+    width, height = image.size
+    pixels = np.empty((height, width, 4), np.uint8)
+    # Converting a whole picture at once would hold it in memory four times.
+    for top in range(0, height, rows := _BAND_PIXELS // max(width, 1) + 1):
+        pixels[top : top + rows] = _as_rgba(image.crop((0, top, width, min(top + rows, height))))
+    pixels.flags.writeable = False  # so any number of textures can share it
+    return pixels
+
+
+def _as_rgba(image: "Image") -> np.ndarray:
     if image.mode.startswith(("I", "F")):
         # Pillow's own conversion clips these to 255 instead of scaling them.
         values = np.asarray(image)
@@ -59,9 +72,7 @@ def rgba_from_pillow(image: "Image") -> np.ndarray:
         grey = np.rint(np.clip(np.nan_to_num(values * scale), 0, 255)).astype(np.uint8)
         clear = values == image.info.get("transparency", np.nan)
         return np.dstack([grey, grey, grey, np.where(clear, np.uint8(0), np.uint8(255))])
-    # Backed by bytes, the array can never change, so any number of textures can share it.
-    data = (image if image.mode == "RGBA" else image.convert("RGBA")).tobytes()
-    return np.frombuffer(data, np.uint8).reshape(image.height, image.width, 4)
+    return np.asarray(image if image.mode == "RGBA" else image.convert("RGBA"))
 
 
 def _contents(source: PathLike | bytes, name: str | None) -> tuple[bytes, str]:
