@@ -119,7 +119,8 @@ def _fans(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The fan (n, 3) of each corner, and the normal of each fan."""
     count = len(triangles)
-    points = np.ascontiguousarray(vertices, np.float64)
+    with np.errstate(invalid="ignore"):  # a damaged file may hold signalling NaNs
+        points = np.ascontiguousarray(vertices, np.float64)
     triangles = np.ascontiguousarray(triangles, np.int32)
     faces = np.arange(count, dtype=np.int32) if faces is None else faces
     groups = np.ones(count, np.int32) if groups is None else groups
