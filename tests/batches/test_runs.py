@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import shutil
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
@@ -83,6 +84,13 @@ def test_models_that_move_along_with_their_results_keep_their_names(tmp_path):
     assert list(results(new / "out")) == ["a.png"]
 
 
+def test_a_copy_of_a_project_follows_its_own_models(tmp_path):
+    run(write_quad(tmp_path / "old" / "in" / "a.obj"), tmp_path / "old" / "out")
+    new = shutil.copytree(tmp_path / "old", tmp_path / "new")
+    run(write_quad(new / "in" / "a.obj", "0 0 1"), new / "out")
+    assert strongest_channel(new / "out" / "a.png") == 2
+
+
 def test_a_picture_beside_a_model_is_never_replaced(tmp_path):
     model, other = write_quad(tmp_path / "a.obj"), write_quad(tmp_path / "b.obj")
     (tmp_path / "a.png").write_bytes(b"a texture")
@@ -118,6 +126,20 @@ def test_an_executor_that_has_stopped_is_an_error(tmp_path):
     (pool := ThreadPoolExecutor(1)).shutdown()
     with pytest.raises(fc.Error, match="the executor has stopped"):
         run(write_quad(tmp_path / "a.obj"), tmp_path / "out", executor=pool)
+
+
+def test_two_runs_of_one_program_cannot_share_a_folder(tmp_path):
+    model = write_quad(tmp_path / "a.obj")
+
+    class Meddler(ThreadPoolExecutor):
+        def submit(self, *task):
+            with pytest.raises(fc.Error, match="another batch is writing here"):
+                run(model, tmp_path / "out")
+            return super().submit(*task)
+
+    with Meddler(1) as pool:
+        assert run(model, tmp_path / "out", executor=pool).rendered == [model]
+    assert run(model, tmp_path / "out").skipped == [model]
 
 
 def test_a_list_names_files_and_folders_from_where_it_lies(tmp_path):

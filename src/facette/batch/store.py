@@ -16,7 +16,7 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,6 +26,8 @@ from facette.formats.resources import Resources, Unavailable
 
 # After these, the next model would fare no better.
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EFBIG)
+
+_stages: dict[tuple[int, Path], Path] = {}  # of the runs in progress, by process and output folder
 
 
 class DiskError(FileError):
@@ -98,6 +100,7 @@ def is_current(job: Job, receipt: Receipt) -> bool:
         return (
             receipt.is_whole
             and receipt.settings == job.settings
+            and str(job.model) in receipt.sources  # not so in a copy of the models and the output
             and all((job.folder / name).stat().st_size == n for name, n in receipt.files.items())
             and resolved(job, receipt.references) == list(map(tuple, receipt.references))
             and all(
@@ -178,22 +181,25 @@ def writing(folder: Path) -> Iterator[None]:
 def opened(folder: Path) -> Iterator[Path]:
     """Take a folder for one run, and give the run's stage. What killed runs left is removed."""
     books = folder / ".facette"
-    with writing(folder):
-        (books / "done").mkdir(parents=True, exist_ok=True)
-        lock = (books / "lock").open("wb")
-    with lock:
-        _lock(lock.fileno(), folder)
-        shutil.rmtree(books / "stage", ignore_errors=True)
-        try:
-            with writing(folder):
-                (stage := books / "stage" / os.urandom(6).hex()).mkdir(parents=True)
-            yield stage
-        finally:
-            shutil.rmtree(books / "stage", ignore_errors=True)
+    stage = books / "stage" / os.urandom(6).hex()
+    taken = Error(f"{folder}: another batch is writing here; wait for it to end")
+    # A file's lock keeps out other processes, but not other threads.
+    if _stages.setdefault(key := (os.getpid(), folder), stage) != stage:
+        raise taken
+    with ExitStack() as stack:
+        stack.callback(_stages.pop, key)
+        with writing(folder):
+            (books / "done").mkdir(parents=True, exist_ok=True)
+            if not _lock(stack.enter_context((books / "lock").open("wb")).fileno()):
+                raise taken
+            shutil.rmtree(stage.parent, ignore_errors=True)
+            stack.callback(shutil.rmtree, stage.parent, ignore_errors=True)
+            stage.mkdir(parents=True)
+        yield stage
 
 
-def _lock(descriptor: int, folder: Path) -> None:
-    """The system lets go when the process ends, and forked workers do not inherit the lock."""
+def _lock(descriptor: int) -> bool:
+    """False if another process has the file. The lock ends with ours, and is not inherited."""
     with suppress(OSError):  # a file system without locks
         try:
             if sys.platform == "win32":
@@ -205,7 +211,8 @@ def _lock(descriptor: int, folder: Path) -> None:
 
                 fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except (BlockingIOError, PermissionError):
-            raise Error(f"{folder}: another batch is writing here; wait for it to end") from None
+            return False
+    return True
 
 
 def register(folder: Path, stage: Path, layout: str, inputs: list[Input]) -> list[Entry]:
