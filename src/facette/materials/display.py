@@ -11,8 +11,9 @@ from facette.shader.values import as_value
 _KNEE = 0.8 - 0.04
 _DESATURATION = 0.15
 
-# 1.055 * t ** (4 / 2.4) - 0.055 in powers of t, within 0.01 / 255 on the curved part of sRGB
-_SRGB_CURVE = (-0.06480106, 0.19781451, 1.11754433, -0.32903013, 0.07847235)
+# 1.055 * t ** (4 / 2.4) - 0.055 in powers of t, within 0.01 / 255 on the curved part of sRGB.
+# In float32 it must not fall short of 1, or white would round to less than its alpha.
+_SRGB_CURVE = (-0.0648009, 0.19781451, 1.11754433, -0.32903013, 0.07847235)
 
 
 def pbr_neutral(color: Vec3) -> Vec3:

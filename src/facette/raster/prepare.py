@@ -143,7 +143,7 @@ class PreparedScene:
         """Each with its layer."""
         mesh, draws = batch.mesh, []
         linework = linework_of(mesh, self._linework)
-        for part in Part.sides_of(batch, needs):
+        for part in reversed(Part.sides_of(batch, needs)):  # the front comes last, and wins ties
             layer, draw = part.variant.alpha_mode, part.draw(batch, reflected)
             if mesh.kind != "triangles":
                 variant = part.variant_for(batch, reflected)

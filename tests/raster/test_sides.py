@@ -1,0 +1,59 @@
+"""Two-sided surfaces, and many translucent layers."""
+
+import numpy as np
+import pytest
+from staging import centre_color, srgb, wall
+
+import facette as fc
+
+RED, BLUE, NOTHING = (255, 0, 0, 255), (0, 0, 255, 255), (0, 0, 0, 0)
+
+
+def both_sides(mesh, *others):
+    turned = mesh.replace(faces=mesh.faces[:, ::-1])
+    return centre_color([mesh, *others]), centre_color([turned, *others])
+
+
+def test_each_side_has_its_own_colour_texture_and_opacity():
+    back = fc.Unlit(texture=np.uint8([[(0, 0, 255)]]), opacity=0.2)
+    assert both_sides(wall(color="red", back_material=back)) == (RED, (0, 0, 255, 51))
+
+
+@pytest.mark.parametrize(
+    ("front", "back", "seen"),
+    [(None, None, (RED, BLUE)), ("front", None, (NOTHING, BLUE)), (None, "back", (RED, NOTHING))],
+)
+def test_each_material_culls_for_itself(front, back, seen):
+    mesh = wall(material=fc.Unlit("red", cull=front), back_material=fc.Unlit("blue", cull=back))
+    assert both_sides(mesh) == seen
+
+
+def test_the_back_is_lit_with_its_normal_flipped():
+    matt = {"specular": "black"}
+    mesh = wall(material=fc.BlinnPhong("red", **matt), back_material=fc.BlinnPhong("blue", **matt))
+    sun = fc.DirectionalLight((3**0.5, 0, 1), intensity=np.pi)  # 60 degrees off the normal
+    front, back = both_sides(mesh, sun)
+    assert front == pytest.approx((srgb(0.5), 0, 0, 255), abs=1)
+    assert back == pytest.approx((0, 0, srgb(0.5), 255), abs=1)
+
+
+def test_the_front_wins_where_a_sheet_is_doubled():
+    mesh = wall(material=fc.Unlit("red"), back_material=fc.Unlit("blue"))
+    assert centre_color(mesh.replace(faces=[[0, 1, 2], [2, 1, 0], [0, 2, 3], [3, 2, 0]])) == RED
+
+
+def test_a_surface_that_overlaps_itself_is_blended_in_order():
+    outside, inside = fc.Unlit("red", opacity=0.5), fc.Unlit("lime", opacity=0.5)
+    box = fc.Node(fc.shapes.box(material=outside, back_material=inside), translation=(0, 0, 3))
+    assert centre_color(box, background="black") == pytest.approx((128, 64, 0, 255), abs=1)
+
+
+def test_no_layer_of_hundreds_is_dropped():
+    rng = np.random.default_rng(0)
+    colors, expected, sheets = rng.integers(0, 256, (300, 3)), np.zeros(3), []
+    for layer, color in enumerate(colors):  # from the back; most are clear, so that all count
+        opacity = 0.25 * (layer in (0, 100, 200, 299))
+        sheets.append(wall(5 - layer / 100, material=fc.Unlit(color.tolist(), opacity=opacity)))
+        expected = np.rint(expected + opacity * (color - expected))
+    rng.shuffle(sheets)
+    assert centre_color(sheets, background="black")[:3] == pytest.approx(expected, abs=1)
