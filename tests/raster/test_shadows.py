@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from plotting import ABOVE, FRONT, X, Y, alpha, centroid
+from plotting import ABOVE, FRONT, X, alpha, centroid
 from staging import data
 
 import facette as fc
