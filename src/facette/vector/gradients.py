@@ -17,6 +17,7 @@ from facette.shader import Int, dot, int_, max_, min_, mix
 from facette.vector import convex
 from facette.vector.convex import Convex
 from facette.vector.drawing import Gradient
+from facette.vector.planar import label_rows
 
 Sampler = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """The colours of some faces, each at its own point."""
@@ -50,12 +51,15 @@ def survey(outlines: Convex, colors: np.ndarray, sample: Sampler) -> tuple[np.nd
     """How far each face strays from a flat colour, and the direction in which it changes most."""
     count = len(outlines.sizes)
     strays, angles = np.empty((2, count))
-    rightwards = np.tile([1.0, 0.0], (count, 1))
-    spans = [np.ptp(outlines.extents(way), axis=0) for way in (rightwards, rightwards[:, ::-1])]
-    for chosen, stops in _by_stops(np.maximum(*spans) / 2):
-        points = _grid(outlines.take(chosen), rightwards[chosen], stops, stops)
+    spans = [np.ptp(outlines.extents(np.tile(axis, (count, 1))), axis=0) for axis in np.eye(2)]
+    ways, lengths = np.eye(2)[np.argmax(spans, axis=0)], np.max(spans, axis=0)
+    # A triangle's longest chord is twice its mean one. A sliver needs few samples across it.
+    chords = np.minimum(2 * outlines.measured()[0] / lengths, lengths)
+    for chosen, (columns, rows) in _by_stops(lengths / 2, chords / 2):
+        points = _grid(outlines.take(chosen), ways[chosen], columns, rows)
         points = points.reshape(len(chosen), -1, 2)
-        found = sample(chosen.repeat(stops**2), points.reshape(-1, 2)).reshape(len(chosen), -1, 4)
+        found = sample(chosen.repeat(columns * rows), points.reshape(-1, 2))
+        found = found.reshape(len(chosen), -1, 4)
         found -= colors[chosen, None]
         strays[chosen] = np.abs(found).max(axis=(1, 2))
 
@@ -83,8 +87,8 @@ def fit(
         ways, widths = along[pending.faces], pending.high - pending.low
         first, last = polygons.extents(ways)
         counts = np.zeros(len(real), int)
-        for chosen, stops in _by_stops(last - first):
-            rows = _SAMPLES_ACROSS_A_STRIP if round else min(stops, 17)
+        for chosen, (stops, rows) in _by_stops(last - first, np.minimum(last - first, widths)):
+            rows = _SAMPLES_ACROSS_A_STRIP if round else min(rows, 17)
             owners, points = (
                 pending.faces[chosen],
                 _grid(polygons.take(chosen), ways[chosen], stops, rows),
@@ -111,11 +115,13 @@ def fit(
     return strips.take(order), [gradients[index] for index in order.tolist()]
 
 
-def _by_stops(lengths: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
-    """Groups that need the same number of samples, which is one more than a power of two."""
-    doublings = np.ceil(np.log2(np.clip(lengths / _STOP_SPACING, 2, _MOST_STOPS - 1)))
-    for doubling in np.unique(doublings):
-        yield np.flatnonzero(doublings == doubling), 2 ** int(doubling) + 1
+def _by_stops(lengths: np.ndarray, widths: np.ndarray) -> Iterator[tuple[np.ndarray, list[int]]]:
+    """Groups that need as many samples along and across, each one more than a power of two."""
+    steps = np.clip(np.stack([lengths, widths]) / _STOP_SPACING, 2, _MOST_STOPS - 1)
+    stops = 2 ** np.ceil(np.log2(steps)).astype(int) + 1
+    firsts, groups = label_rows(*stops)
+    for group, first in enumerate(firsts):
+        yield np.flatnonzero(groups == group), stops[:, first].tolist()
 
 
 def _middle(colors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -89,7 +89,8 @@ def tree_of_faces(shapes: Shapes, lens: Lens, wanted: np.ndarray | bool = True) 
     nearness = places[:, 2]
     places[:, 2] = -lens.focal * (np.log(nearness) if lens.perspective else nearness)
     faces = np.flatnonzero((shapes.records["size"] > 2) & wanted)
-    return build_tree(faces, shapes.boxes, places)
+    # Of the copies of a face the last one shows, and a search that meets it first is over.
+    return build_tree(faces[::-1], shapes.boxes, places)
 
 
 def visible_pieces(subjects: np.ndarray, shapes: Shapes, faces: Shapes, tree: Tree) -> Pieces:
