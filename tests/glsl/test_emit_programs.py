@@ -29,7 +29,7 @@ def through_glsl(monkeypatch, llvmpipe):
 
     def draw(target, program, attributes, indices=None, mode="triangles", uniforms=None, *rest):
         array, buffers = vertex_array(attributes, indices, mode, None)
-        link = program.bind(array.streams, uniforms or {})[0]
+        link = program.bind(array, uniforms or {})[0]
         outputs = {
             name: "int" if output.format.endswith("32i") else "float"
             for name, output in target.outputs.items()

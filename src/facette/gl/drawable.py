@@ -73,7 +73,7 @@ class Drawable:
         if program.reads_depth_range:
             near, far = map(float, state.depth_range)
             uniforms = {**uniforms, "gl_DepthRange": {"near": near, "far": far, "diff": far - near}}
-        link, data, textures = program.bind(vertices.streams, uniforms)
+        link, data, textures = program.bind(vertices, uniforms)
 
         key: Any = (state.key, self._key, vertices.corners, is_inspected)
         if textures:
@@ -85,10 +85,7 @@ class Drawable:
                 link, textures, state, vertices.corners, self._surfaces, self.size, is_inspected
             )
 
-        draw = QueuedDraw(
-            pipeline, vertices.primitives, vertices.addresses + data, (*buffers, *textures)
-        )
-        return draw, instances, link
+        return QueuedDraw(pipeline, vertices.primitives, data, buffers + textures), instances, link
 
     def _name(self, output: str | int) -> str:
         names = list(self.outputs)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -46,7 +46,7 @@ class BoundPipeline:
     def __init__(
         self,
         link: Link,
-        textures: list[Texture],
+        textures: Sequence[Texture],
         state: State,
         corners: int,
         surfaces: tuple[SurfaceLayout, ...],
@@ -131,7 +131,7 @@ class Stages:
     def __init__(
         self,
         link: Link,
-        textures: list[Texture],
+        textures: Sequence[Texture],
         state: State,
         corners: int,
         surfaces: tuple[SurfaceLayout, ...],

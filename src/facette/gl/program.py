@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate, groupby
 from typing import Any
 
@@ -11,7 +11,7 @@ from facette.gl.stages.embedding import Bindings
 from facette.gl.stages.vertex import Attribute
 from facette.gl.textures import Texture
 from facette.gl.uniforms import ADDRESS, Layouts, Misfit, Slot, SlotGroup, find_texture, pack_groups
-from facette.gl.vertex_array import Stream
+from facette.gl.vertex_array import Stream, VertexArray
 from facette.shader.frontend import ArrayOf, trace_fragment, trace_vertex
 from facette.shader.stage import Input, Shader
 
@@ -44,20 +44,20 @@ class Program:
         return Program, (self.vertex, self.fragment)
 
     def bind(
-        self, streams: tuple[Stream, ...], uniforms: Mapping[str, Any]
-    ) -> tuple[Link, bytes, list[Texture]]:
-        """The link that suits the data, the uniforms as its kernels read them, and its textures."""
-        links = self._links.get(streams, ())
+        self, vertices: VertexArray, uniforms: Mapping[str, Any]
+    ) -> tuple[Link, bytes, tuple[Texture, ...]]:
+        """The link that suits the data, that data as its kernels read it, and its textures."""
+        links = self._links.get(vertices.key, ())
         for link in links:
             try:
-                return link, *link.pack(uniforms)
+                return link.pack(vertices.addresses, uniforms)
             except Misfit:
                 if len(self._compiled) == 2:
                     raise
-        link = self._link(streams, uniforms)
-        packed = link.pack(uniforms)
-        self._links[streams] = [link, *links][:_MAX_LINKS]
-        return link, *packed
+        link = self._link(vertices.streams, uniforms)
+        packed = link.pack(vertices.addresses, uniforms)
+        self._links[vertices.key] = [link, *links][:_MAX_LINKS]
+        return packed
 
     def _link(self, streams: tuple[Stream, ...], uniforms: Mapping[str, Any]) -> Link:
         types = {stream.name: stream.type for stream in streams}
@@ -103,7 +103,7 @@ class Link:
         lengths: dict[str, int],
         exact: list[Shader],
     ) -> None:
-        self.vertex, self.fragment, self._lengths = vertex, fragment, lengths
+        self.vertex, self.fragment, self._lengths = vertex, fragment, [*lengths.items()]
         self.pipelines: dict[Any, Any] = {}
         self.kernels: dict[Any, Any] = {}
 
@@ -130,17 +130,19 @@ class Link:
             for name, group in groupby(self.slots, lambda uniform: uniform.path[0])
         ]
 
-    def pack(self, uniforms: Mapping[str, Any]) -> tuple[bytes, list[Texture]]:
-        for name, length in self._lengths.items():
+    def pack(
+        self, addresses: bytes, uniforms: Mapping[str, Any]
+    ) -> tuple[Link, bytes, tuple[Texture, ...]]:
+        for name, length in self._lengths:
             if not hasattr(uniforms.get(name), "__len__") or len(uniforms[name]) != length:
                 raise Misfit(f"the uniform '{name}' has changed its length")
-        parts, textures = pack_groups(self._groups, uniforms), []
-        for index, sampler in enumerate(self.samplers):
-            textures.append(find_texture(uniforms, sampler))
-            parts.insert(index, ADDRESS.pack(textures[-1].address))
-        return b"".join(parts), textures
+        textures: tuple[Texture, ...] = ()
+        for sampler in self.samplers:
+            textures += (find_texture(uniforms, sampler),)
+            addresses += ADDRESS.pack(textures[-1].address)
+        return self, pack_groups(addresses, self._groups, uniforms), textures
 
-    def bindings(self, shader: Shader, textures: list[Texture]) -> Bindings:
+    def bindings(self, shader: Shader, textures: Sequence[Texture]) -> Bindings:
         """Where `pack` puts what one shader reads."""
         offsets = self.offsets
         variants = {s: each.variant for s, each in zip(self.samplers, textures, strict=True)}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from copy import copy
 from typing import Any
 
@@ -21,7 +20,7 @@ class QueuedDraw:
     __slots__ = ("data", "load", "owners", "pipeline", "primitives")
 
     def __init__(
-        self, pipeline: BoundPipeline, primitives: Primitives, data: bytes, owners: Sequence[Any]
+        self, pipeline: BoundPipeline, primitives: Primitives, data: bytes, owners: tuple[Any, ...]
     ) -> None:
         self.pipeline, self.primitives, self.data, self.owners = pipeline, primitives, data, owners
         self.load = primitives.vertices * (4 + pipeline.stages.row_words) + primitives.length + 1
@@ -42,7 +41,7 @@ class Queue:
     def __init__(self) -> None:
         self.length = 0
         self.pipelines: set[BoundPipeline] = set()
-        self._owners: dict[int, Any] = {}  # each once: a list would keep the collector busy
+        self._owners: dict[Any, Any] = {}  # each once: a list would keep the collector busy
         self.records, self.data = bytearray(), bytearray()
         self.vertex_tasks = self.jobs = self.primitives = self.words = self.load = 0
 
@@ -68,9 +67,7 @@ class Queue:
         )
         self.length += 1
         self.pipelines.add(draw.pipeline)
-        self._owners[~indices] = draw.primitives
-        for owner in draw.owners:
-            self._owners[owner.address] = owner
+        self._owners[draw.owners, indices] = draw.primitives
         self.data += draw.data
         self.vertex_tasks -= -vertices * instances // VERTEX_TASK
         self.jobs -= -total // job_size
@@ -96,5 +93,5 @@ class Queue:
         """A copy that can be changed. It keeps only `owners` alive."""
         other = copy(self)
         other.records, other.data = self.records.copy(), self.data.copy()
-        other.pipelines, other._owners = self.pipelines.copy(), {1: owners}  # no address
+        other.pipelines, other._owners = self.pipelines.copy(), {None: owners}
         return other

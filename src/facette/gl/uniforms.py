@@ -22,7 +22,7 @@ from facette.shader.types import type_of_data
 
 MAX_BYTES = 1 << 26
 ADDRESS, _FLOAT = struct.Struct("q"), struct.Struct("f")
-_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+_ARRAY, _FLOAT32, _FLOAT64 = np.ndarray, np.dtype(np.float32), np.dtype(np.float64)
 
 
 class Misfit(Error):
@@ -229,22 +229,24 @@ class SlotGroup:
         return data
 
 
-def pack_groups(groups: Sequence[SlotGroup], uniforms: Mapping[str, Any]) -> list[bytes]:
-    """This runs for every uniform of every draw, so the commonest kinds go straight in."""
-    parts = []
+def pack_groups(data: bytes, groups: Sequence[SlotGroup], uniforms: Mapping[str, Any]) -> bytes:
+    """`data`, and after it the groups. This runs for every draw, so common kinds go straight in."""
+    parts = [data]
     for group in groups:
         value: Any = uniforms.get(group.name)
         kind = type(value)
-        if kind is np.ndarray and value.dtype is _FLOAT64 and value.shape == group.plain_shape:
+        if kind is _ARRAY and value.dtype is _FLOAT64 and value.shape == group.plain_shape:
             given, last = value.tobytes(), group.last
             if given != last[0]:
                 last = group.last = given, value.astype(_FLOAT32).tobytes()
             parts.append(last[1])
+        elif kind is _ARRAY and value.dtype is _FLOAT32 and value.shape == group.plain_shape:
+            parts.append(value.tobytes())
         elif kind is float and group.plain_shape == () and -3e38 < value < 3e38:
             parts.append(_FLOAT.pack(value))
         else:
             parts.append((kind is UniformBlock and value.packed.get(group)) or group.pack(uniforms))
-    return parts
+    return b"".join(parts)
 
 
 def find_texture(uniforms: Mapping[str, Any], sampler: Sampler) -> Texture:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Mapping
+from operator import attrgetter
+from sys import intern
 from typing import Any, NamedTuple
 
 from facette.errors import Error
@@ -15,6 +17,7 @@ from facette.shader.types import Type
 
 MAX_LENGTH = 1 << 28  # vertices or primitives in one instance
 _REMEMBERED = 8  # for each buffer
+_serial = attrgetter("serial")
 
 
 class Stream(NamedTuple):
@@ -29,6 +32,7 @@ class VertexArray(NamedTuple):
     """It holds no buffer, so one can remember it without keeping the others alive."""
 
     streams: tuple[Stream, ...]
+    key: str  # equal for equal streams, and quick to look up
     addresses: bytes  # of the streams, in order
     corners: int
     primitives: Primitives
@@ -44,31 +48,28 @@ def vertex_array(
     attributes: Mapping[str, Any], indices: Any, mode: str, count: int | None
 ) -> tuple[VertexArray, tuple[Buffer, ...]]:
     """The checked whole, and the buffers that must outlive its use."""
-    buffers = tuple(
-        [
-            data if type(data) is Buffer else Buffer(data, name=f"the attribute '{name}'")
-            for name, data in attributes.items()
-        ]
-    )
     if count is not None:
         (count,) = numbers("count", [count], 1, 0, MAX_LENGTH, int)
-    is_lasting = indices is None or type(indices) is Buffer
-    indices = indices if is_lasting else Buffer(indices, name="indices")
-    known = buffers[0].vertex_arrays if buffers and is_lasting else {}
+    buffers = tuple(attributes.values())
+    try:  # This runs for every draw, and most draws have been seen before.
+        order = None if indices is None else indices.serial
+        key = mode, count, order, *attributes, *map(_serial, buffers)
+        known = buffers[0].vertex_arrays
+        if (checked := known.get(key)) is not None:
+            return checked, buffers
+    except (AttributeError, IndexError, TypeError):  # not all are Buffers, so nothing lasts
+        key, known = (), {}
 
-    key = (
-        str(mode),
-        count,
-        getattr(indices, "serial", None),
-        *attributes,
-        *[b.serial for b in buffers],
-    )
-    if (checked := known.get(key)) is None:
-        if len(known) >= _REMEMBERED:
-            known.clear()
-        checked = _checked(dict(zip(attributes, buffers, strict=True)), indices, mode, count)
-        known[key] = checked
-    return checked, buffers
+    named = {
+        name: data if type(data) is Buffer else Buffer(data, name=f"the attribute '{name}'")
+        for name, data in attributes.items()
+    }
+    if indices is not None and type(indices) is not Buffer:
+        indices = Buffer(indices, name="indices")
+    if len(known) >= _REMEMBERED:
+        known.clear()
+    checked = known[key] = _checked(named, indices, mode, count)
+    return checked, tuple(named.values())
 
 
 def _checked(
@@ -106,4 +107,6 @@ def _checked(
 
     addresses = struct.pack(f"{len(buffers)}q", *[each.address for each in buffers.values()])
     supplies = {name: b.shape[0] * b.divisor for name, b in buffers.items() if b.divisor}
-    return VertexArray(tuple(streams), addresses, corners, primitives, supplies)
+    return VertexArray(
+        tuple(streams), intern(repr(streams)), addresses, corners, primitives, supplies
+    )

@@ -50,8 +50,8 @@ class Bound:
     def __init__(self, draw: passes.Draw, uniforms: Mapping[str, Any], state: gl.State) -> None:
         self._vertices, buffers = vertex_array(draw.attributes, draw.indices, draw.mode, None)
         self._buffers = dict(zip(draw.attributes, buffers, strict=True))
-        self._link, data, self._textures = draw.program.bind(self._vertices.streams, uniforms)
-        self._data = data[ADDRESS.size * len(self._textures) :]
+        self._link, data, self._textures = draw.program.bind(self._vertices, uniforms)
+        self._data = data[ADDRESS.size * (len(buffers) + len(self._textures)) :]
         self._instances, self.state = draw.instances, state
 
     @property
