@@ -178,6 +178,8 @@ def main() -> None:
         print(f"| {case} | {base:.1f} | {own:.1f} | {own / base:.2f} | {theirs} |", flush=True)
         for worker in workers:
             worker.shutdown()
+    for worker in plain_workers:
+        worker.shutdown()
 
 
 if __name__ == "__main__":

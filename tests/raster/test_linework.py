@@ -20,10 +20,10 @@ def ball():
 
 def grid(cells, size):
     """A square of so many quads across, facing `FRONT`."""
-    flat = fc.shapes.height_field(np.zeros((cells + 1, cells + 1)), size)
+    y, x = (np.mgrid[: cells + 1, : cells + 1].reshape(2, -1) / cells - 0.5) * size
     corners = np.arange((cells + 1) ** 2).reshape(cells + 1, -1)
     quads = np.dstack([corners[:-1, :-1], corners[1:, :-1], corners[1:, 1:], corners[:-1, 1:]])
-    return fc.Mesh(flat.vertices[:, [0, 2, 1]], quads.reshape(-1, 4), material=WHITE)
+    return fc.Mesh(np.column_stack([x, y, 0 * x]), quads.reshape(-1, 4), material=WHITE)
 
 
 @pytest.mark.parametrize("samples", [1, 4])
@@ -49,10 +49,11 @@ def test_edges_follow_polygons_and_not_their_triangles():
     assert not ink(cut_up, lines=True)[rim > 1].any()
 
 
-def test_a_dense_mesh_shows_its_quads_too():
-    shares = ink(grid(200, 2000), lines="edges")
+@pytest.mark.parametrize("width", [1, 2])
+def test_a_dense_mesh_shows_its_quads_too(width):
+    shares = ink(grid(200, 2000), lines="edges", line_width=width)
     on_lines = (np.abs(X) + 1) % 10 < 2, (np.abs(Y) + 1) % 10 < 2
-    assert shares[on_lines[0] & ~on_lines[1]] == pytest.approx(0.5, abs=0.01)
+    assert shares[on_lines[0] & ~on_lines[1]] == pytest.approx(width / 2, abs=0.01)
     assert not shares[~on_lines[0] & ~on_lines[1]].any()
 
 
@@ -177,7 +178,7 @@ def test_a_real_part_is_outlined_wherever_its_normal_jumps(samples):
     [
         ({"lines": "rims"}, "any of silhouettes, creases, boundaries, edges"),
         ({"line_width": 0}, "line_width"),
-        ({"line_width": 1001}, "line_width"),
+        ({"line_width": 1000}, "line_width"),
         ({"point_size": float("nan")}, "point_size"),
         ({"hidden_lines": "dotted"}, "hidden_lines"),
         ({"wireframe": "yes"}, "True or False"),

@@ -226,6 +226,8 @@ def test_what_cannot_be_done_is_refused():
         fc.render([level(1), fc.PointLight((0, 1, 0))], shadows=True)
     with pytest.raises(fc.Error, match=r"7 lights .* the limit is 6"):
         fc.render([level(1), *(sun() for _ in range(7))], shadows=True)
+    with pytest.raises(fc.Error, match="height"):
+        fc.Ground(height=1e300)
     with pytest.raises(fc.Error, match="resolution"):
         fc.Shadows(resolution=8193)
     with pytest.raises(fc.Error, match="ground must be True, False or of type Ground"):

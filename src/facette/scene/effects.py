@@ -22,6 +22,8 @@ MAX_WIDTH = 1000
 
 stroke_width = number(0, MAX_WIDTH, strict=True)
 
+# Shaders square lengths in float32.
+_FARTHEST = 1e18
 _BLACK = Color(0.0, 0.0, 0.0)
 
 
@@ -127,7 +129,7 @@ class Ground:
     def __post_init__(self) -> None:
         _check(
             self,
-            height=optional(checks.real),
+            height=optional(number(-_FARTHEST, _FARTHEST)),
             color=as_color,
             opacity=checks.fraction,
             softness=checks.fraction,
@@ -147,7 +149,7 @@ class AmbientOcclusion:
     strength: float = 2.0
 
     def __post_init__(self) -> None:
-        _check(self, radius=optional(checks.positive), strength=number(0, 16))
+        _check(self, radius=optional(number(0, _FARTHEST, strict=True)), strength=number(0, 16))
 
 
 def switch(kind: Callable[[], T]) -> Check[T | None]:

@@ -21,13 +21,13 @@ from facette.scene.mesh import Mesh
 from facette.shader import Vec4, cross, dot, length, min_, vec3, where
 
 # In pixels
-_OUT_OF_REACH = 100.0
+_OUT_OF_REACH, _WIDEST = 100.0, 3.0
 
 
 def suits(mesh: Mesh, linework: Linework, instances: int) -> bool:
     is_plain = not linework.wireframe and linework.hidden_lines != "dashed"
     edges = 3 * mesh.triangle_count // 2 * instances
-    return is_plain and linework.lines == ("edges",) and is_dense(edges, linework)
+    return is_plain and linework.lines == ("edges",) and is_dense(edges, linework, _WIDEST)
 
 
 def inked(mesh: Mesh, linework: Linework, variant: Variant, faces: Draw) -> Draw:

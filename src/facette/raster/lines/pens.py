@@ -12,9 +12,9 @@ _LEAST_ROUNDED = 1.75
 _DENSE = 20_000
 
 
-def is_dense(edges: int, linework: Linework) -> bool:
+def is_dense(edges: int, linework: Linework, widest: float = _LEAST_ROUNDED) -> bool:
     """So many narrow lines make a texture, in which speed counts for more than each one's shape."""
-    return edges > _DENSE and linework.line_width < _LEAST_ROUNDED
+    return edges > _DENSE and linework.line_width <= widest
 
 
 def ink(linework: Linework, hidden: bool = False) -> dict[str, Any]:
