@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 import trimesh
+from batches.collection import results, write_quad
 from numpy.testing import assert_allclose
 from PIL import Image
 
@@ -97,6 +98,17 @@ def test_a_bop_dataset_grows_by_later_runs_and_is_not_its_own_input(box, tmp_pat
     models = json.loads((tmp_path / "models" / "models_info.json").read_text())
     diameters = {key: round(model["diameter"]) for key, model in models.items()}
     assert diameters == {"1": 748, "2": 13}
+
+
+def test_bop_pictures_leave_out_the_lines_that_its_models_cannot_hold(tmp_path):
+    plain, wired = write_quad(tmp_path / "a.obj"), write_quad(tmp_path / "b.obj")
+    wired.write_text(wired.read_text() + "v 3 3 3\nl 1 5\n")
+    (bare := tmp_path / "c.obj").write_text("v 0 0 0\nv 3 3 3\nl 1 2\n")
+    report = fc.render_files([plain, wired, bare], tmp_path, "bop", views=2, size=SIZE, workers=1)
+    for kind in ("rgb", "depth", "mask"):
+        first, second = (results(scene / kind) for scene in (tmp_path / "train").iterdir())
+        assert first == second != {}
+    assert "needs triangles" in report.failed[bare]
 
 
 def test_npz_holds_opencv_cameras(box, tmp_path):

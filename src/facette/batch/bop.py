@@ -27,6 +27,7 @@ from facette.scene.mesh import Mesh
 from facette.scene.scene import Scene
 
 _IN_METRES = (".gltf", ".glb", ".vrm", ".dae")
+_NO_TRIANGLES = "a BOP model needs triangles, and this one has none"
 _VERTEX = np.dtype([("position", "<f4", 3), ("normal", "<f4", 3), ("color", "u1", 3)])
 _FACE = np.dtype([("count", "u1"), ("corners", "<i4", 3)])
 
@@ -43,6 +44,14 @@ class Bop(Views):
         checks.optional(checks.positive)(self.millimetres, "millimetres")
         if tuple(self.outputs) != Bop.outputs:
             raise Error("the layout 'bop' always holds colour, depth and masks; leave outputs out")
+
+    def prepared(self, scene: Scene) -> Scene:
+        # The pictures must show the written model, which holds only triangles.
+        if scene.bounds is not None and not scene.triangle_count:
+            raise Error(_NO_TRIANGLES)
+        for node in scene.root.walk():
+            node.meshes = [mesh for mesh in node.meshes if mesh.kind == "triangles"]
+        return super().prepared(scene)
 
     def place(self, job: Job) -> str:
         return f"train/{job.number:06}"
@@ -125,7 +134,7 @@ def _merged(scene: Scene, axes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.
     triangles = np.vstack([triangles, *faces])
     triangles = triangles[np.isfinite(points.sum(axis=1))[triangles].all(axis=1)]
     if not len(triangles):
-        raise Error("a BOP model needs triangles, and this one has only lines or points")
+        raise Error(_NO_TRIANGLES)
     used, corners = np.unique(triangles, return_inverse=True)
     middle = points[used].min(axis=0) / 2 + points[used].max(axis=0) / 2
     vertices = np.empty(len(used), _VERTEX)
