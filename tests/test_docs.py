@@ -9,6 +9,7 @@ import shutil
 import textwrap
 from pathlib import Path
 
+import api_reference
 import numpy as np
 import pytest
 
@@ -61,3 +62,19 @@ def test_the_code_on_a_page_runs(page, inputs, tmp_path, monkeypatch):
         name = f"{page.name}, block at {first_line}"
         monkeypatch.setitem(linecache.cache, name, (0, None, source.splitlines(True), name))
         exec(compile(source, name, "exec"), namespace)
+
+
+def test_the_api_reference_is_current():
+    for name, text in api_reference.pages().items():
+        assert (api_reference.FOLDER / name).read_text("utf-8") == text, "run tools/api_reference.py"
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
+    for path, anchor in re.findall(r'(?:\]\(|src=")(?!https?:)([^)#"]*)#?([^)"]*)', prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
