@@ -10,6 +10,7 @@ from facette.scene.floors import reflecting_floor
 from facette.shader import discard, fract, sin, vec3
 
 SIZE = (200, 150)
+OUTPUTS = ("color", "depth", "normal", "object_id", "face_id")
 
 
 def still_life(**settings):

@@ -6,7 +6,8 @@ import inspect
 import gallery
 import numpy as np
 import pytest
-from browsing import decibels
+import showcase
+from browsing import Tab, decibels
 from staging import camera, wall
 
 import facette as fc
@@ -62,6 +63,29 @@ def test_the_gallery(example, opened, monkeypatch):
         given["camera"] = frame.camera
     tab = opened(subject, **given | {"size": frame.size, "play": False})
     assert decibels(tab.picture(), frame) > 35
+
+
+@pytest.mark.parametrize("effect", showcase.EFFECTS)
+def test_every_effect_follows_the_camera(effect, opened):
+    scene, options = effect()
+    tab = opened(scene, size=showcase.SIZE, **options)
+    tab.drag((100, 70), (40, 80))
+    view = eval(tab.copied("Copy Python"), {"fc": fc})
+    options.pop("orthographic", None)
+    frame = fc.render(scene, view, outputs=showcase.OUTPUTS, **options)
+    assert view.eye[0] > abs(view.eye[2]) and decibels(tab.picture(), frame) > 35
+
+
+def test_a_fine_screen_gets_more_pixels_and_lines_as_wide(chromium, tmp_path):
+    line = fc.shapes.lines([(-1, 0, 2), (1, 0, 2)], color="red", line_width=4)
+    photo = np.uint8(np.random.default_rng(0).integers(0, 256, (48, 64, 3)) * (0, 1, 1))
+    fc.export(line, tmp_path / "a.html", camera(), kind="webgl", background=photo)
+    with chromium.new_context(device_scale_factor=2) as context:
+        tab = Tab(context.new_page()).open(tmp_path / "a.html")
+        picture = tab.picture()
+        assert "size=(64, 48)" in tab.copied("Copy Python")
+    assert picture[:, 64, 0].sum() / 255 == pytest.approx(8, abs=0.1)
+    assert np.array_equal(picture[:40, :, :3], photo[:20].repeat(2, 0).repeat(2, 1))
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ class Pack:
         self.live_names: set[str | None] = set()
 
     def add(self, value: Any) -> Any:
-        """Plain data that stands for the value. Records become things, with their class as `kind`."""
+        """Plain data that stands for the value. A record becomes a thing, its class the `kind`."""
         if isinstance(value, str | int | None):
             return value
         if isinstance(value, float):

@@ -1,0 +1,40 @@
+"""The scene layer's own tests, with their own tolerances, and OpenGL in the place of the CPU."""
+
+from importlib import import_module
+
+import pytest
+from staging import shot, wall
+
+from facette.api import devices
+from facette.gpu import device
+
+MODULES = [
+    *("raster.test_color", "raster.test_data", "raster.test_samples", "raster.test_scenes"),
+    "materials.test_lighting",
+]
+LEFT_OUT = {
+    "test_a_forked_child_renders_the_same_bytes": "it is refused, as test_device.py shows",
+    "test_the_thread_count_does_not_change_the_bytes": "the threads are the CPU device's",
+    "test_memory_stays_flat_over_many_scenes": "test_device.py counts OpenGL's objects",
+    "test_every_model_shows_within_its_picture": "Mesa takes long to compile for them all",
+}
+
+for module in map(import_module, MODULES):
+    for name, member in vars(module).items():
+        if name.startswith("test_") and name not in LEFT_OUT:
+            globals()[f"{module.__name__.partition('.')[2]}_{name}"] = member
+        elif type(member).__module__ == "_pytest.fixtures":
+            assert globals().setdefault(name, member) is member, f"two fixtures are named {name}"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def on_opengl():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(devices._MODULES, "cpu", device.__name__)
+        yield
+
+
+def test_these_tests_do_reach_opengl(monkeypatch):
+    monkeypatch.delattr(device, "_replayed")
+    with pytest.raises(NameError):
+        shot(wall())
