@@ -1,6 +1,6 @@
 """`facette batch` as a whole command, beside a loop over f3d's wheel in a pool of processes.
 
-    python benchmarks/batch.py [--models 100] [--repeats 3]
+    python benchmarks/batch.py [--models 20] [--repeats 3]
 
 Both use every core to write 256x256 anti-aliased PNGs of a collection that repeats a few real
 models, at the usual size and at ten times that. f3d runs on llvmpipe through EGL with one engine
@@ -48,6 +48,7 @@ def engine() -> Any:
 def draw_with_f3d(model: Path, folder: Path, views: int) -> None:
     engine().scene.clear()
     engine().scene.add(model)
+    engine().scene.animation.load_time(0)  # facette shows this moment, and not the rest pose
     engine().window.camera.reset_to_bounds()
     for view in range(views):
         name = f"{model.stem}-{view}.png" if view else f"{model.stem}.png"
@@ -97,7 +98,7 @@ def compare(models: Path, views: int, repeats: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--models", type=int, default=100)
+    parser.add_argument("--models", type=int, default=20)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--f3d", nargs=3, help=argparse.SUPPRESS)
     options = parser.parse_args()
