@@ -4,7 +4,7 @@
 
 Each contender goes from a mesh in memory to a file, at 800x800. facette and gl2ps cull back faces.
 gl2ps sorts by a BSP tree with best root, and is fed by Mesa through EGL: it needs Debian's
-libgl2ps-dev, libegl1 and libgl1 or their like. The time of facette includes its shading; the others
+libgl2ps-dev, libegl1 and libgl1 or their like. Seams are counted with `rsvg-convert`. The time of facette includes its shading; the others
 are handed their colours and projected vertices.
 """
 
@@ -23,6 +23,7 @@ from vector_accuracy import (
     cyclic_bars,
     on_a_floor,
     random_boxes,
+    seam_pixels,
     wrong_faces,
     wrong_share,
 )
@@ -136,6 +137,14 @@ def compare(name, scene, folder, rounds):
         print(f"| {name} | {each} | {times[each]:.3f} | {size:,.0f} | {ratio:.1f} |", flush=True)
 
 
+def seams(folder, scene, camera):
+    """With default settings, as SVG and as PDF, summed over three zooms."""
+    drawing = fc.draw(scene, camera, SIZE)
+    for path in (folder / "seams.svg", folder / "seams.pdf"):
+        fc.export(drawing, path)
+        yield sum(seam_pixels(path, scene, camera, (side, side)) for side in (200, 800, 1600))
+
+
 def bumpy_ball(triangles):
     rings = round((triangles / 4) ** 0.5)
     ball = fc.shapes.sphere(segments=2 * rings, rings=rings)
@@ -176,12 +185,13 @@ def main():
         growth("triangles on a bumpy ball", bumpy_ball, 70_000, path, options.rounds)
         growth("crossing boxes", random_boxes, 1000, path, options.rounds)
 
-        print("\n| Scene | Wrong pixels |\n|---|---|")
+        print("\n| Scene | Wrong pixels | Seam pixels, librsvg | PDFium |\n|---|---|---|---|")
         made = {"Crossing boxes": crossing_boxes(), "Three cyclic bars": cyclic_bars()}
         scenes = made | {"1,000 crossing boxes": boxes} | models
         views = {label: (scene, fc.Camera.fit(scene, SIZE)) for label, scene in scenes.items()}
         for label, view in (views | {f"{name} on a floor": (on_a_floor(model), camera)}).items():
-            print(f"| {label} | {wrong_faces(path, *view, SIZE):.4%} |", flush=True)
+            wrong, (svg, pdf) = wrong_faces(path, *view, SIZE), seams(folder, *view)
+            print(f"| {label} | {wrong:.4%} | {svg} | {pdf} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,10 +4,13 @@ The reader shares no code with the writer: it parses the paths as they are writt
 shapes around each pixel's centre by their winding numbers.
 """
 
+import io
 import re
+import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
+from PIL import Image
 
 import facette as fc
 
@@ -144,3 +147,30 @@ def face_keys(scene, camera, size):
     frame = fc.render(scene, camera, size, samples=1, outputs=("object_id", "face_id"))
     objects = frame.object_id.astype(np.int64)
     return np.where(objects < 0, -1, (objects << 32) + frame.face_id + 1)
+
+
+def inner(mask):
+    """The pixels whose neighbours within 2 are all in the mask."""
+    return np.lib.stride_tricks.sliding_window_view(np.pad(mask, 2), (5, 5)).all(axis=(2, 3))
+
+
+def well_covered(scene, camera, size):
+    """The pixels well inside a scene. A finer picture finds the real gaps between its objects."""
+    (width, height), scale = size, -(-1200 // size[0])
+    alpha = fc.render(scene, camera, (scale * width, scale * height)).color[..., 3]
+    return inner(alpha.reshape(height, scale, width, scale).min(axis=(1, 3)) == 255)
+
+
+def seam_pixels(path, scene, camera, size):
+    """Inside an opaque scene, the pixels at which librsvg or PDFium lets 1% of the page through."""
+    if path.suffix == ".svg":
+        command = ["rsvg-convert", f"--width={size[0]}", f"--height={size[1]}", path]
+        seen = Image.open(io.BytesIO(subprocess.check_output(command)))
+    else:
+        import pypdfium2
+
+        with pypdfium2.PdfDocument(path) as document:
+            scale = (size[0] - 1e-3) / document[0].get_width()
+            seen = document[0].render(scale, fill_color=(0, 0, 0, 0)).to_pil()
+    covered = well_covered(scene, camera, size)
+    return int((np.asarray(seen.convert("RGBA"))[covered, 3] < 0.99 * 255).sum())

@@ -133,6 +133,23 @@ def test_a_ball_that_meets_a_sheet_along_its_own_edges_has_a_line_there():
     assert length(drawing) + length(drawing, hidden=True) == pytest.approx(around, rel=0.02)
 
 
+def test_a_tube_that_fits_around_a_shaft_does_not_intersect_it():
+    scene = [fc.shapes.cylinder(0.5, 2, segments=24), fc.shapes.cylinder(0.5, 1, segments=24)]
+    found = plan(scene, lines="intersections", hidden_lines="dashed")
+    rim = length(plan(scene[1], lines="creases", hidden_lines="dashed"), hidden=True)
+    rim += length(plan(scene[1], lines="creases", hidden_lines="dashed"))
+    assert length(found) + length(found, hidden=True) == pytest.approx(rim)
+
+
+def test_an_edge_between_faces_that_a_material_culls_is_left_out():
+    room = fc.shapes.box(material=fc.PBR(cull="front"))
+    corners = np.vstack(runs(plan(room, eye=(1, 2, 3))))
+    camera = fc.Camera(fc.Camera.look_at((9, 18, 27), (0, 0, 0)).view_from_world, height=4)
+    nearest = camera.project([[0.5, 0.5, 0.5]], SIZE)[0, :2]
+    assert np.hypot(*(corners - nearest).T).min() > 5
+    assert length(plan(room)) == pytest.approx(9 * EDGE)
+
+
 def test_a_culled_sheet_has_no_outline():
     assert length(plan(fc.shapes.plane(), eye=(1, -1, 1), cull="back")) == 0
 

@@ -3,15 +3,11 @@
 import numpy as np
 import pytest
 import staging
+from vector_accuracy import inner, random_boxes, well_covered
 
 import facette as fc
 
 SIZE = (160, 120)
-
-
-def inner(mask):
-    """The pixels whose neighbours within 2 are all in the mask."""
-    return np.lib.stride_tricks.sliding_window_view(np.pad(mask, 2), (5, 5)).all(axis=(2, 3))
 
 
 def beside_the_raster(view, scene, size=(320, 240), **options):
@@ -40,6 +36,15 @@ def test_a_black_grid_has_no_cracks(view, zoom):
     assert inner(covered).sum() > 100
     assert seen[inner(covered)].max() <= 2
     assert seen[inner(~covered)].min() == 255
+
+
+@pytest.mark.parametrize("zoom", [0.5, 1, 4])
+def test_the_page_shows_nowhere_through_crossing_boxes(view, zoom):
+    scene = random_boxes(60)
+    black, white = (view(fc.draw(scene, size=SIZE, background=c), zoom) for c in ("black", "white"))
+    covered = well_covered(scene, fc.Camera.fit(scene, SIZE), black.shape[1::-1])
+    assert covered.sum() > 100
+    assert np.abs(white - black)[covered].max() <= 2
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from facette.errors import ModelWarning
+from facette.scene.effects import Linework
 from facette.scene.material import PBR, Material
 from facette.scene.mesh import Mesh
 from facette.scene.texture import Texture
@@ -31,6 +32,13 @@ def sides_of(mesh: Mesh) -> list[tuple[Material, str | None]]:
         return [(front, front.cull)]
     sides: list[tuple[Material, str | None]] = [(front, "back"), (back, "front")]
     return [(material, cull) for material, cull in sides if material.cull in (None, cull)]
+
+
+def side_without_edges(mesh: Mesh, linework: Linework) -> str | None:
+    """The side, if any, on which a culled face takes its edges with it."""
+    culls = [cull for _, cull in sides_of(mesh)]
+    shows_all = linework.wireframe or linework.hidden_lines == "dashed"
+    return None if shows_all or len(culls) != 1 else culls[0]
 
 
 def plain_color(mesh: Mesh, material: Material) -> np.ndarray:

@@ -43,6 +43,7 @@ class CustomSurface:
     names: tuple[str, ...]
     has_alpha: bool
     discards: bool
+    differentiates: bool
     fragment: Callable[[Any, Any], Any] = field(compare=False)
 
     @classmethod
@@ -71,8 +72,8 @@ class CustomSurface:
 
         layouts = Layouts({"time": 0.0, **own_uniforms(material)["own"]})
         shader = trace_fragment(alone, _VARYINGS | {"light": float_}, layouts, finish)
-        names, discards = tuple(material.uniforms), bool(shader.nodes("discard"))
-        return cls(repr(shader), names, sizes[0] == 4, discards, material.fragment)
+        uses = bool(shader.nodes("discard")), bool(shader.nodes("derivative"))
+        return cls(repr(shader), tuple(material.uniforms), sizes[0] == 4, *uses, material.fragment)
 
     def __call__(self, point: Point, material: Any, lights: Lights | None) -> Vec4:
         def lit(color: Any) -> Value:

@@ -11,6 +11,8 @@ from facette.scene.mesh import Mesh
 LARGE_CLOUD = 50_000
 """With more points than this, their default size does not grow with the picture."""
 LEAST_POINT = 2.0
+DEPTH_CUE = 0.55
+"""The share by which the nearest points of a bare cloud are brighter, and the farthest darker."""
 
 _USUAL_CREASE = 40.0
 
@@ -30,6 +32,17 @@ def linework_of(mesh: Mesh, for_all: Linework | None) -> Linework | None:
 
 def default_point_size(size: tuple[int, int], points: int = 1) -> float:
     return LEAST_POINT if points > LARGE_CLOUD else max(LEAST_POINT, float(round(min(size) / 200)))
+
+
+def is_bare_cloud(mesh: Mesh) -> bool:
+    """Whether it has neither normals nor any colour, and would be a flat blot."""
+    looks = mesh.material, mesh.color, mesh.vertex_colors, mesh.face_colors, mesh.normals
+    return mesh.kind == "points" and all(look is None for look in looks)
+
+
+def standoff(width: Any) -> Any:
+    """The pixels by which a line or point comes nearer, lest its surface hide half of it."""
+    return 0.75 * width + 0.5
 
 
 def chosen_edges(mesh: Mesh, linework: Linework) -> Edges:

@@ -9,7 +9,7 @@ import numpy as np
 from facette.materials.appearance import plain_color, sides_of
 from facette.materials.recipes import plainly
 from facette.scene.colormap import ColorMap
-from facette.scene.edges import Edges, chosen_edges, default_point_size, linework_of
+from facette.scene.edges import Edges, chosen_edges, default_point_size, is_bare_cloud, linework_of
 from facette.scene.effects import Linework
 from facette.scene.material import Material
 from facette.scene.mesh import Mesh
@@ -56,6 +56,11 @@ class Batch(NamedTuple):
     def has_own_colors(self) -> bool:
         """Whether its colours are the user's, untouched by light."""
         return not (self.look.lit or self.is_cap)
+
+    @property
+    def is_tinted(self) -> bool:
+        """Whether its own colour changes smoothly across a face."""
+        return "color" in self.attributes or self.look.is_ramp
 
     @property
     def is_baked(self) -> bool:
@@ -134,6 +139,12 @@ class _Batcher:
         indices, own = vertices.in_model(mesh, group.pose, look)
         handedness = np.where(np.linalg.det(group.linear) < 0, -1, 1)
         attributes = vertices.placed(own, group.linear, group.origins, handedness)
+        low, high = np.zeros((2, 3)) if (bounds := mesh.bounds) is None else bounds
+        tint = plain_color(mesh, material)
+        if is_bare_cloud(mesh):
+            box = group.linear * (high - low) / 2, group.linear @ (low + high) / 2 + group.origins
+            back = self._lens.view_from_world[2]
+            attributes["color"] = vertices.depth_cues(attributes["position"], *box, back, tint)
         faces = np.arange(len(indices)) if mesh.triangle_faces is None else mesh.triangle_faces
         width = mesh.line_width if group.is_cap else self._width(mesh)
         count = len(indices) * len(handedness)
@@ -141,7 +152,6 @@ class _Batcher:
             indices, attributes = billboards(indices, attributes, width, self._lens)
             faces, handedness = faces.repeat(len(indices) // len(faces)), 0 * handedness
 
-        low, high = np.zeros((2, 3)) if (bounds := mesh.bounds) is None else bounds
         is_wireframe = bool(pen and pen.wireframe)
         traits = np.zeros(len(handedness), Traits.dtype)
         traits["corners"] = indices.shape[1]
@@ -152,7 +162,7 @@ class _Batcher:
             mesh=mesh,
             object_ids=group.object_ids,
             look=look,
-            tint=plain_color(mesh, material),
+            tint=tint,
             traits=traits,
             handedness=handedness,
             planes=group.planes,

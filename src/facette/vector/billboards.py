@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 
+from facette.scene.edges import standoff
 from facette.vector.projection import Lens
 
 # In pixels: the widest that is left as a stroke, and how far a polygon may stray from its circle.
@@ -33,11 +34,16 @@ def billboards(
     half_turns = np.arange(2)[:, None] + np.linspace(-0.5, 0.5, steps + 1)
     angles = np.angle(way)[..., None, None] + np.pi * half_turns
     offsets = (width / 2 * w[..., None] * np.exp(1j * angles)).reshape(len(way), -1, 1)
-    right, down, _ = np.linalg.inv(linear).T
+    right, down, ahead = np.linalg.inv(linear).T
 
     sources = ends.repeat(steps + 1)
     spread = {name: values[:, sources] for name, values in attributes.items()}
     spread["position"] += offsets.real * right + offsets.imag * down
+    lift = standoff(width) / lens.focal
+    if lens.perspective:
+        spread["position"] *= 1 - min(lift, 0.5)
+    else:
+        spread["position"] -= lift * ahead
     # Rungs from side to side, so that no triangle is longer than it has to be
     corners = np.arange(2 * steps + 2)
     zigzag = np.roll(corners, -(steps // 2))[

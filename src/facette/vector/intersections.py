@@ -4,7 +4,7 @@ import numpy as np
 
 from facette import jit
 from facette.jit import Pointer, PointerTo, dvec2, dvec3, int64
-from facette.shader import Bool, Int, Value, dot, int_, ivec2, length
+from facette.shader import Bool, Int, Value, dot, int_, ivec3, length, max_
 from facette.vector import convex
 from facette.vector.convex import MAX_CORNERS, ON_LINE, Polygon
 from facette.vector.projection import Shape, Shapes
@@ -20,21 +20,24 @@ def intersections(
     faces: Shapes, tree: Tree, object_ids: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Their ends (n, 2, 2) in the picture, and the two shapes (n, 2) that make each."""
-    results = [(np.empty((0, 2, 2)), np.empty((0, 2), np.int32))]
-    scene = faces.records, faces.corners, faces.sides, faces.boxes, object_ids
+    results = [(np.empty((0, 2, 2)), np.empty((0, 3), np.int32))]
+    is_mated = np.zeros(len(object_ids), np.int32)
+    scene = faces.records, faces.corners, faces.sides, faces.boxes, object_ids, is_mated
     for start in range(0, len(tree.items), _FACES_AT_ONCE):
         some, room, count = tree.items[start : start + _FACES_AT_ONCE], -1, _FACES_AT_ONCE
         while count > room:
-            room, ends, pairs = count, np.empty((count, 2, 2)), np.empty((count, 2), np.int32)
+            room, ends, pairs = count, np.empty((count, 2, 2)), np.empty((count, 3), np.int32)
             count = _find(*scene, tree.nodes, some, len(some), ends, pairs, room)
         results.append((ends[:count], pairs[:count]))
     ends, pairs = map(np.concatenate, zip(*results, strict=True))
-    return ends, pairs
+    # A shaft in its bore lies face on face, and there each face touches its mate's neighbours.
+    kept = (pairs[:, 2] != 0) | ~is_mated[pairs[:, :2]].all(axis=1)
+    return ends[kept], pairs[kept, :2]
 
 
 @jit.kernel(
-    *(Shape, PointerTo(dvec2), PointerTo(dvec3), PointerTo(dvec3), PointerTo(int_)),
-    *(Node, PointerTo(int_), int_, PointerTo(dvec2), PointerTo(ivec2), int64),
+    *(Shape, PointerTo(dvec2), PointerTo(dvec3), PointerTo(dvec3), *[PointerTo(int_)] * 2),
+    *(Node, PointerTo(int_), int_, PointerTo(dvec2), PointerTo(ivec3), int64),
     returns=int64,
 )
 def _find(
@@ -43,6 +46,7 @@ def _find(
     sides: Pointer,
     boxes: Pointer,
     object_ids: Pointer,
+    is_mated: Pointer,
     nodes: Node,
     subjects: Pointer,
     subject_count: Int,
@@ -50,7 +54,10 @@ def _find(
     pairs: Pointer,
     room: Int,
 ) -> Int:
-    """Counts the segments even past the room."""
+    """Counts the segments even past the room. With each pair goes whether it more than touches.
+
+    A face is mated if it lies on one of another object.
+    """
     count, scratch = int64(0), jit.stack(dvec2, 2 * MAX_CORNERS)
     for index in range(subject_count):
         own, at = subjects[index], int_(0)
@@ -61,28 +68,30 @@ def _find(
             if node.item == INNER or node.item <= own or not node.touches(low, high):
                 continue
             apart = object_ids[own] != object_ids[node.item]
-            segment = _meeting(faces[own], faces[node.item], apart, corners, sides, scratch)
+            a, b = faces[own], faces[node.item]
+            a_outline, b_outline = outline(a, corners), outline(b, corners)
+            if are_coplanar(a, a_outline, b, b_outline):
+                if apart:
+                    is_mated[own] = is_mated[node.item] = 1
+                continue
+            lead = a.nearness - b.nearness
+            line = lead / max_(length(lead.xy), 1e-100)
+            if not (_reaches(line, a_outline, apart) and _reaches(line, b_outline, apart)):
+                continue
+            segment = _inside_both(line, a, b, corners, sides, scratch)
             if segment.size == 2:
                 if count < room:
                     convex.copy(segment, ends + 2 * count)
-                    pairs[count] = ivec2(own, node.item)
+                    crosses = _reaches(line, a_outline, False) or _reaches(line, b_outline, False)
+                    pairs[count] = ivec3(own, node.item, int_(crosses))
                 count += 1
     return count
 
 
-def _meeting(
-    a: Shape, b: Shape, apart: Bool, corners: Pointer, sides: Pointer, scratch: Pointer
+def _inside_both(
+    line: Value, a: Shape, b: Shape, corners: Pointer, sides: Pointer, scratch: Pointer
 ) -> Polygon:
-    """The part of the line where two faces are equally near that is inside both."""
-    lead, segment = a.nearness - b.nearness, Polygon(scratch, int_(0))
-    if are_coplanar(a, outline(a, corners), b, outline(b, corners)) or length(lead.xy) == 0:
-        return segment
-    line = lead / length(lead.xy)
-    if not (
-        _reaches(line, outline(a, corners), apart) and _reaches(line, outline(b, corners), apart)
-    ):
-        return segment
-
+    """The part of a line that is inside two faces."""
     along = dvec2(line.y, -line.x)
     first, last = convex.distances(dvec3(along, 0), outline(a, corners))
     scratch[0], scratch[1] = first * along - line.z * line.xy, last * along - line.z * line.xy
@@ -94,7 +103,7 @@ def _meeting(
     return Polygon(scratch, segment.size if dot(step, step) > _TOUCHING**2 else 0)
 
 
-def _reaches(line: Value, polygon: Polygon, apart: Bool) -> Bool:
+def _reaches(line: Value, polygon: Polygon, apart: Bool | bool) -> Bool:
     """Faces of one object touch all their neighbours, so there only a crossing counts."""
     lowest, highest = convex.distances(line, polygon)
     least = -ON_LINE if apart else _TOUCHING

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from facette.geometry.sections import section
+from facette.materials.appearance import side_without_edges
 from facette.vector.batches import CULLED, Batch
 from facette.vector.intersections import intersections
 from facette.vector.paths import starts_of
@@ -29,7 +30,7 @@ def linework(
 ) -> Marks:
     pens = _pens(soup)
     with np.errstate(all="ignore"):
-        found = [_feature_edges(soup, pens, lens, cull), *_cut_outlines(soup, lens)]
+        found = [_feature_edges(soup, lens, cull), *_cut_outlines(soup, lens)]
     if crossings:
         all_hide = all(batch.hides for batch in soup.batches)
         every = tree if all_hide else tree_of_faces(faces, lens)
@@ -70,7 +71,7 @@ def _pens(soup: Soup) -> np.ndarray:
     return pens[soup.part_batches]
 
 
-def _feature_edges(soup: Soup, pens: np.ndarray, lens: Lens, cull: str | None) -> Segments:
+def _feature_edges(soup: Soup, lens: Lens, cull: str | None) -> Segments:
     positions, indices, parts, _, _ = soup.primitives
     corners, triangles, is_fixed = _candidates(soup)
     parts = parts[triangles[:, 0]]
@@ -83,12 +84,19 @@ def _feature_edges(soup: Soup, pens: np.ndarray, lens: Lens, cull: str | None) -
     is_chosen[~is_fixed] = one + other != 0
 
     chosen = np.flatnonzero(is_chosen)
-    if cull is not None:  # A face that is culled takes its edges with it, unless they are dashed.
+    culled = np.array([CULLED[_side_without_edges(batch, cull)] for batch in soup.batches], int)
+    if culled.any():
         a, b, c = positions[indices[triangles[chosen]].transpose(2, 0, 1)]
         facing = (np.cross(b - a, c - a) * lens.to_eye(a)).sum(axis=2)
-        is_kept = facing * CULLED[cull] * soup.part_handedness[parts[chosen], None] <= 0
-        chosen = chosen[is_kept.any(axis=1) | pens["dashed"][parts[chosen]]]
+        windings = (culled[soup.part_batches] * soup.part_handedness)[parts[chosen], None]
+        chosen = chosen[(facing * windings <= 0).any(axis=1)]
     return positions[corners[chosen, :2]], parts[chosen]
+
+
+def _side_without_edges(batch: Batch, cull: str | None) -> str | None:
+    if batch.pen is None or batch.pen.hidden_lines == "dashed":
+        return None
+    return cull or side_without_edges(batch.mesh, batch.pen)
 
 
 def _candidates(soup: Soup) -> Iterator[np.ndarray]:

@@ -32,6 +32,8 @@ class Look:
 
     Attributes:
         patterned: whether its colour may change at any point, so that it needs a picture.
+        has_holes: whether a texture or a shader decides where the surface is.
+        measures_pixels: whether its shader takes derivatives, and so needs texels to be pixels.
         varyings: the attributes of a surface that its shader reads, besides the position.
     """
 
@@ -43,7 +45,11 @@ class Look:
         self.lit, self.smooth = model.lit, smooth
         self.is_ramp = is_ramp and alpha_mode == "opaque"
         self.patterned = model.custom or (bool(coating.maps.uv_of_slot) and not self.is_ramp)
-        self.translucent = alpha_mode != "opaque" or getattr(model.surface, "discards", False)
+        discards = getattr(model.surface, "discards", False)
+        self.translucent = alpha_mode != "opaque" or discards
+        has_alpha_map = material.texture is not None and material.texture.translucent
+        self.has_holes = discards or (self.translucent and self.patterned and has_alpha_map)
+        self.measures_pixels = getattr(model.surface, "differentiates", False)
         self.tangent_uv_set = coating.tangent_uv_set if smooth else None
         self.varyings = (
             "color",

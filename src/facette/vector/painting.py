@@ -40,16 +40,18 @@ def paint(pieces: Pieces, shader: Shader, style: Style) -> tuple[Painted, list[G
     colors = shader.colors(seen, middles)
 
     soup, primitives = shader.soup, shader.primitives(seen)
+    is_flat = style.shading == "flat"
     kinds = [
-        (b.look.lit, b.is_baked, "color" in b.attributes or b.look.is_ramp) for b in soup.batches
+        (b.look.lit, b.look.has_holes if is_flat else b.is_baked, b.is_tinted) for b in soup.batches
     ]
     lit, baked, tinted = np.array(kinds, bool).reshape(-1, 3)[soup.batch_numbers(primitives)].T
     small = np.flatnonzero(lit & (areas < _SMALL))
     colors[small] = _pooled(colors[small], style.tolerance)
-    if style.shading == "flat":
+    if is_flat:
         if any(batch.is_cap or batch.mesh.triangle_faces is not None for batch in soup.batches):
             colors = colors[_largest_of_its_face(primitives, areas, shader)]
-        return Painted(pieces, _bytes(colors).take(owners, axis=0), np.full(len(owners), FLAT)), []
+        painted = Painted(pieces, _bytes(colors).take(owners, axis=0), np.full(len(owners), FLAT))
+        return painted, _with_pictures(painted, np.flatnonzero(baked[owners]), shader, style, [])
 
     large = np.flatnonzero((lit | tinted) & ~baked & (areas > _SPECK))
 
@@ -69,9 +71,7 @@ def paint(pieces: Pieces, shader: Shader, style: Style) -> tuple[Painted, list[G
         owners[sources],
     )
     painted = Painted(pieces, _bytes(colors).take(owners, axis=0), numbers)
-    paints: list[Gradient | Picture] = [*fitted]
-    _bake_all(painted, np.flatnonzero(baked[owners]), shader, style, paints)
-    return painted, paints
+    return painted, _with_pictures(painted, np.flatnonzero(baked[owners]), shader, style, fitted)
 
 
 def _pooled(colors: np.ndarray, tolerance: float) -> np.ndarray:
@@ -123,19 +123,18 @@ def _cut(
     )
 
 
-def _bake_all(
-    painted: Painted,
-    chosen: np.ndarray,
-    shader: Shader,
-    style: Style,
-    paints: list[Gradient | Picture],
-) -> None:
-    """Give the chosen pieces a picture for each object and layer."""
-    pieces = painted.pieces
-    objects = shader.soup.object_ids(shader.primitives(pieces.shapes[chosen]))
-    _, labels = label_rows(objects, pieces.layers[chosen])
+def _with_pictures(
+    painted: Painted, chosen: np.ndarray, shader: Shader, style: Style, fitted: list[Gradient]
+) -> list[Gradient | Picture]:
+    """Give the chosen pieces a picture for each object and layer, and return all paints."""
+    pieces, soup, paints = painted.pieces, shader.soup, list[Gradient | Picture](fitted)
+    primitives = shader.primitives(pieces.shapes)
+    scales = np.array([1 if b.look.measures_pixels else style.texture_scale for b in soup.batches])
+    _, labels = label_rows(soup.object_ids(primitives[chosen]), pieces.layers[chosen])
     order = np.argsort(labels, kind="stable")
     for group in np.split(chosen[order], np.cumsum(np.bincount(labels)))[:-1]:
-        if (picture := bake(pieces.take(group), shader, style.texture_scale)) is not None:
+        scale = scales[soup.batch_numbers(primitives[group])].min()
+        if (picture := bake(pieces.take(group), shader, scale)) is not None:
             painted.paints[group] = len(paints)
             paints.append(picture)
+    return paints

@@ -76,14 +76,13 @@ class _Writer:
         rows = [row for row in zip(paths, *columns, strict=True) if row[0]]
         (silhouette,) = self._data(layer.silhouette()) if layer.solid else [""]
         if silhouette and len(rows) > 1:
-            seams = [*self._by_object((id, self._seam(data, *paint)) for data, id, *paint in rows)]
-            passes = [
-                each for width in SEAM_WIDTHS for each in (f"{self._length(width)} w", *seams)
-            ]
+            seams = self._by_object((id, self._seam(data, *paint)) for data, id, *paint in rows)
+            form = self._form(self._on_grid(seams), {})
+            passes = [f"{self._length(width)} w {form} Do" for width in SEAM_WIDTHS]
             scale = self._scale * self._grid.unit
             back = (decimal(each / scale, 8) for each in (1, 0, 0, -1, 0, self._box[3]))
             yield from ("q", *self._page_from(self._grid.unit), f"cm {silhouette}W n", *back, "cm")
-            yield from (*self._faded(self._on_grid(passes), ALL_BUT_OPAQUE), "Q")
+            yield from (*self._faded(passes, ALL_BUT_OPAQUE), "Q")
         shapes = ((id, self._fill(data, *paint)) for data, id, *paint in rows)
         yield from self._on_grid(self._by_object(shapes))
 
@@ -91,14 +90,12 @@ class _Writer:
         return ["q", *self._page_from(self._grid.unit), "cm 1 j", *operators, "Q"]
 
     def _faded(self, operators: Iterable[str], opacity: float) -> list[str]:
-        settings = {
-            "Subtype": "/Form",
-            "BBox": self._box,
-            "Resources": self._resources.reference,
-            "Group": Dictionary({"S": "/Transparency", "I": "true", "CS": "/DeviceRGB"}),
-        }
-        form = self._named("XObject", self._added(_content(operators, settings)))
-        return [f"q {self._fade(opacity)} {form} Do Q"]
+        group = Dictionary({"S": "/Transparency", "I": "true", "CS": "/DeviceRGB"})
+        return [f"q {self._fade(opacity)} {self._form(operators, {'Group': group})} Do Q"]
+
+    def _form(self, operators: Iterable[str], extra: dict[str, Any]) -> str:
+        settings = {"Subtype": "/Form", "BBox": self._box, "Resources": self._resources.reference}
+        return self._named("XObject", self._added(_content(operators, settings | extra)))
 
     def _seam(self, data: str, color: list[int], number: int) -> str:
         if number == FLAT:

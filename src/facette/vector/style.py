@@ -15,7 +15,7 @@ class Style(Editable):
     """
     Args:
         shading: "smooth" for the picture that the rasterizer gives, "flat" for one colour for each
-            face, or "none" for lines alone.
+            face that has no holes in its texture, or "none" for lines alone.
         tolerance: how many 255ths a smooth colour may be off. Faces of a few pixels get more.
         texture_scale: the texels for each pixel in the pictures of textured surfaces.
         cull: "back" or "front" drops that side of every face, whatever its material.

@@ -6,7 +6,8 @@ import numpy as np
 
 from facette.geometry.transforms import normalized
 from facette.scene.attributes import MorphTarget
-from facette.scene.color import to_linear
+from facette.scene.color import Color, to_linear
+from facette.scene.edges import DEPTH_CUE
 from facette.scene.mesh import Mesh
 from facette.scene.shading import normals_oppose_winding
 from facette.scene.skin import Deformation
@@ -27,6 +28,21 @@ def placed(
         signs = own["tangent"][:, 3:] * handedness[:, None, None]
         attributes["tangent"] = np.dstack([normalized(own["tangent"][:, :3] @ linear.mT), signs])
     return attributes
+
+
+def depth_cues(
+    positions: np.ndarray, half_boxes: np.ndarray, middles: np.ndarray, back: np.ndarray, tint: Any
+) -> np.ndarray:
+    """Vertex colours that make a bare cloud of that tint brighter towards the viewer.
+
+    Args:
+        half_boxes, middles: of each object, the half axes (n, 3, 3) of its box and its centre.
+    """
+    reach = np.linalg.norm(back @ half_boxes, axis=1, keepdims=True) + 1e-30
+    cues = 1 + DEPTH_CUE * np.clip((positions - middles[:, None]) @ back / reach, -1, 1)
+    colors = np.ones((cues.size, 4), np.float32)
+    colors[:, :3] = np.minimum(np.nan_to_num(cues).reshape(-1, 1) * Color.from_linear(tint)[:3], 1)
+    return (to_linear(colors) / tint).reshape(*cues.shape, 4)
 
 
 def in_model(

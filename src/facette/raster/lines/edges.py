@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from facette import gl
-from facette.materials.appearance import sides_of
+from facette.materials.appearance import side_without_edges
 from facette.raster.lines import inked
 from facette.raster.lines.edge_shaders import Pen, program
 from facette.raster.lines.pens import ink, is_dense
@@ -89,14 +89,9 @@ def _quads(mesh: Mesh, name: str, corners: np.ndarray) -> tuple[gl.Texture, gl.B
 
 def _culled_winding(mesh: Mesh, linework: Linework, state: gl.State) -> float:
     """1 if counter-clockwise faces take their edges with them, -1 if clockwise ones do, or 0."""
-    culls = [cull for _, cull in sides_of(mesh)]
-    if (
-        linework.wireframe
-        or linework.hidden_lines == "dashed"
-        or culls not in (["back"], ["front"])
-    ):
+    if (side := side_without_edges(mesh, linework)) is None:
         return 0.0
-    return 1.0 if (culls == ["front"]) == (state.front_face == "ccw") else -1.0
+    return 1.0 if (side == "front") == (state.front_face == "ccw") else -1.0
 
 
 @cache

@@ -23,7 +23,7 @@ from facette.raster.passes import Draw
 from facette.raster.placement import Transform
 from facette.raster.shaders import MAX_PROGRAMS, Variant, fragment, vertex
 from facette.raster.tables import look_up, table
-from facette.scene.edges import LARGE_CLOUD, LEAST_POINT
+from facette.scene.edges import DEPTH_CUE, LARGE_CLOUD, LEAST_POINT, is_bare_cloud, standoff
 from facette.scene.material import Unlit
 from facette.scene.mesh import Mesh
 from facette.shader import (
@@ -56,8 +56,6 @@ _LEAST_ROUNDED = 2.5
 _SAG = 0.08
 # The automatic size of points depends on the picture. Their polygons suit this one.
 _USUAL_POINT = 6.0
-# The share by which the nearest points of a bare cloud are brighter, and the farthest darker.
-_DEPTH_CUE = 0.55
 
 
 class _Cues(NamedTuple):
@@ -112,9 +110,8 @@ def stroked(
 
 
 def _depth_cue(mesh: Mesh) -> dict[str, Any]:
-    """The box of a cloud that has neither normals nor any colour, and would be a flat blot."""
-    looks = mesh.material, mesh.color, mesh.vertex_colors, mesh.face_colors, mesh.normals
-    if mesh.kind != "points" or mesh.bounds is None or any(look is not None for look in looks):
+    """The box of a bare cloud."""
+    if not is_bare_cloud(mesh) or mesh.bounds is None:
         return {}
     low, high = mesh.bounds - centre(mesh)
     return {"middle": (low + high) / 2, "half_box": (high - low) / 2}
@@ -128,9 +125,8 @@ def _stroke_vertex(
         transform = Transform.to_camera(v.placement, u.view)
         reach = length(u.view.forward @ transform.linear * u.pen.half_box)
         offset = dot(varyings["position"] - transform.point(u.pen.middle), u.view.forward)
-        varyings["cue"] = flat(1 - _DEPTH_CUE * clamp(offset / (reach + 1e-30), -1, 1))
-    # It stands off a surface that it lies on, which would otherwise hide half of it.
-    return lifted(clip, 0.75 * width + 0.5, u.view), varyings
+        varyings["cue"] = flat(1 - DEPTH_CUE * clamp(offset / (reach + 1e-30), -1, 1))
+    return lifted(clip, standoff(width), u.view), varyings
 
 
 def _stroke_fragment(variant: Variant, cues: _Cues, f: Any, u: Any) -> dict[str, Any]:
