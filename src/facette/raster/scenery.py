@@ -1,10 +1,12 @@
 """Puts shadows, ambient occlusion and the ground together, ahead of the frame that they shade."""
 
+from itertools import chain, compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from facette.errors import Error
+from facette.raster.batches import Batch
 from facette.raster.passes import Draw
 from facette.scene.edges import linework_of
 from facette.scene.effects import Shadows
@@ -37,18 +39,23 @@ def add_scenery(prepared: "PreparedScene", scene: Scene) -> Scenery:
             "shadows need a directional light, a spot light or the studio, but this scene has "
             "only other light; ambient_occlusion and ground work with any"
         )
-    solids = [
-        batch
-        for batch in prepared.batches
-        if batch.mesh.kind != "lines"
-        and not getattr(linework_of(batch.mesh, scene.linework), "wireframe", False)
-    ]
+
+    def is_solid(batch: Batch) -> bool:
+        linework = linework_of(batch.mesh, scene.linework)
+        return batch.mesh.kind != "lines" and not (linework and linework.wireframe)
+
+    def cast(batch: Batch) -> list[Draw]:
+        return casting_draws([batch]) if is_solid(batch) else []
+
+    solids = compress(prepared.batches, prepared.roster.each("solid", is_solid, scene.linework))
     corners = prepared.objects.corners()[[index for batch in solids for index in batch.ids]]
     corners = corners[np.isfinite(corners).all(axis=(1, 2))]
     box = casting_box(corners, scene.up)
     ground = GroundPlane(scene.ground, scene, box_around(corners)) if scene.ground else None
 
-    casting = casting_draws(solids) if scene.shadows or scene.ground else []
+    casting: list[Draw] = []
+    if scene.shadows or scene.ground:
+        casting += chain(*prepared.roster.each("casting", cast, scene.linework))
     passes, uniforms = shadow_passes(scene.shadows or Shadows(), lighting, casting, box)
     prepared.passes += passes + (ground.passes(casting, lighting, uniforms) if ground else [])
 

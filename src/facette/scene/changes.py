@@ -43,7 +43,8 @@ class Changes:
             name = f"vertices[{mesh!r}]"
             self.vertices[mesh] = checks.numbers(points, name, (None, len(mesh.vertices), 3))
             self._count(name, self.vertices[mesh])
-        self._holders = [(node, mesh) for mesh in self.vertices for node in owners[mesh]]
+        self._holders = [node for mesh in self.vertices for node in owners[mesh]]
+        self._shaped: dict[Mesh, Mesh] = {}
         self._stand_in: tuple[Scene, Scene, dict[Node, Node]] | None = None
 
     def _count(self, name: str, values: np.ndarray) -> None:
@@ -62,13 +63,15 @@ class Changes:
         if self._stand_in is None or self._stand_in[0] is not posed:
             own = copy(posed)
             own.root = posed.root.posed({})
-            self._stand_in = posed, own, self._twins(own)
+            self._stand_in = posed, own, (twins := self._twins(own))
+            self._shaped = {mesh: mesh.replace(vertices=mesh.vertices) for mesh in self.vertices}
+            for node in self._holders:
+                twins[node].meshes = [self._shaped.get(mesh, mesh) for mesh in node.meshes]
         _, own, twins = self._stand_in
         for node, matrices in self.poses.items():
             twins[node].transform = matrices[frame]
-        shaped = {mesh: mesh.replace(vertices=each[frame]) for mesh, each in self.vertices.items()}
-        for node, _ in self._holders:
-            twins[node].meshes = [shaped.get(mesh, mesh) for mesh in node.meshes]
+        for mesh, points in self.vertices.items():
+            self._shaped[mesh].vertices = points[frame]
         return own
 
     def _twins(self, posed: Scene) -> dict[Node, Node]:
