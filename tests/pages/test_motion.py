@@ -50,6 +50,36 @@ def test_a_running_animation_always_shows_exactly_one_frame(chromium, path):
     assert len(seen) == 3
 
 
+def test_frames_wait_for_the_last_so_as_to_start_together(chromium, path):
+    scene = crossing_boxes()
+    fc.export(scene, path, size=SIZE, turntable=True, frames=4)
+    path.write_text(path.read_text().rpartition('<div class="facette-frame"')[0])
+    with opened(chromium, path, SIZE) as page:
+        assert page.evaluate("document.getAnimations().length") == 0
+        first = fc.Camera.turntable(scene, 4, SIZE)[0]
+        assert decibels(screenshot(page), scene, SIZE, camera=first) > 35
+
+
+@pytest.mark.parametrize("density", [1, 2])
+def test_no_more_frames_are_kept_than_the_browser_has_room_for(chromium, path, density):
+    red, blue = (fc.draw(fc.shapes.box(material=fc.Unlit(c)), size=SIZE) for c in ("red", "blue"))
+    drawings, window = [red, blue] * 100, (1200 // density, 900 // density)
+    names = "document.getAnimations().map(each => each.animationName)"
+
+    fc.export(drawings, path)
+    with opened(chromium, path, window, device_scale_factor=density) as page:
+        box = page.locator(".facette").bounding_box()
+        assert 250 << 20 < 200 * 4 * box["width"] * box["height"] * density**2 < 512 << 20
+        assert page.evaluate(names) == ["facette-200"] * 200
+
+    fc.export(drawings, path, fps=10, page_width=f"{window[0]}px")
+    with opened(chromium, path, window, device_scale_factor=density) as page:
+        assert page.evaluate(names) == ["facette-200-painted"] * 200
+        for time, color in [(0, [255, 0, 0]), (150, [0, 0, 255])]:
+            page.evaluate(SEEK, time)
+            assert screenshot(page)[450, 600].tolist() == color
+
+
 def test_reduced_motion_holds_the_first_frame(chromium, path):
     scene = crossing_boxes()
     first = fc.Camera.turntable(scene, 4, SIZE)[0]

@@ -28,6 +28,7 @@ from facette.vector.drawing import (
 )
 from facette.vector.html import document
 from facette.vector.html.document import hex_colors, text
+from facette.vector.html.flipbook import flipbook
 from facette.vector.html.merging import merged
 from facette.vector.html.options import WebPage
 from facette.vector.html.ribbons import ribbons
@@ -36,8 +37,6 @@ from facette.vector.paths import Paths
 from facette.vector.planar import label_rows
 
 _MOST_STEPS = 1e6  # across a layer; browsers lay out nothing past about 17 million pixels
-# Frames change this many seconds off the display's beat, so that rounding never leaves a blank.
-_OFF_BEAT = 0.0001234567
 _HOVER = ":where([data-face]:hover){filter:invert(0.2) brightness(1.2)}"
 
 
@@ -51,40 +50,14 @@ def as_clip_path(drawings: Iterable[Drawing], fps: float, page: WebPage) -> str:
         rules |= dict.fromkeys(added)
         document.check_size(size := size + len(frames[-1]) + sum(map(len, added)))
 
+    inside, declarations = frames[0], ""
     if len(frames) > 1:
-        keyframes, frames = _in_turn(frames, fps, _is_picked(page))
-        rules[keyframes] = None
+        motion, inside, declarations = flipbook(frames, drawing.size, fps, page)
+        rules[motion] = None
     if page.per_face and not page.fragment:
         rules[_HOVER] = None
-    return document.finished(
-        page, "\n".join(rules), "\n".join(frames), drawing.size, drawing.background
-    )
-
-
-def _in_turn(frames: list[str], fps: float, is_picked: bool) -> tuple[str, list[str]]:
-    """Keyframes, and the frames in divs that each run them one frame later than the last.
-
-    A browser paints each frame once and leaves the rest to its compositor, but only in an animation
-    of `opacity` alone. So the pointer, which also finds what is transparent, has one of its own.
-    """
-    count = len(frames)
-    switches = {f"facette-{count}": ("opacity", 1, 0)}
-    if is_picked:
-        switches[f"facette-{count}-pointer"] = ("pointer-events", "auto", "none")
-    keyframes = "\n".join(
-        f"@keyframes {name}{{0%{{{what}:{on}}}{100 / count!r}%,to{{{what}:{off}}}}}"
-        for name, (what, on, off) in switches.items()
-    )
-    return keyframes, [
-        f'<div class="facette-frame" style="animation:{count / fps!r}s step-end '
-        f'{(number - count) / fps - _OFF_BEAT!r}s infinite;animation-name:{",".join(switches)}">'
-        f"\n{frame}\n</div>"
-        for number, frame in enumerate(frames)
-    ]
-
-
-def _is_picked(page: WebPage) -> bool:
-    return page.per_face or page.per_object
+    style = "\n".join(rules)
+    return document.finished(page, style, inside, drawing.size, drawing.background, declarations)
 
 
 class _Writer:
@@ -164,7 +137,7 @@ class _Writer:
     def _strokes(self, strokes: Strokes) -> Iterator[str]:
         """Strokes that follow each other in one colour share a div."""
         colors, ids = strokes.colors.view(np.uint32)[:, 0], strokes.object_ids
-        if not _is_picked(self._page):
+        if not self._page.is_picked:
             ids = np.full_like(ids, -1)
         begins = np.r_[True, (colors[1:] != colors[:-1]) | (ids[1:] != ids[:-1])]
         shapes = ribbons(strokes, np.cumsum(begins) - 1, begins.sum()).svg_data(self._step)

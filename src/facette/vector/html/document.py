@@ -33,10 +33,15 @@ def whole_page(title: str, body: str, background: str = "none") -> str:
 
 
 def finished(
-    page: WebPage, style: str, inside: str, size: tuple[int, int], background: Any = None
+    page: WebPage,
+    style: str,
+    inside: str,
+    size: tuple[int, int],
+    background: Any = None,
+    declarations: str = "",
 ) -> str:
     """A picture in a box that keeps its proportions, as a fragment or as a whole page."""
-    box = "--width:{};--height:{}".format(*size)
+    box = "--width:{};--height:{}".format(*size) + (declarations and f";{declarations}")
     if page.page_width is not None:
         box += ";width:{:g}{}".format(*page.page_width)
     color = "none" if background is None else hex_colors(background)[0]

@@ -21,3 +21,8 @@ class WebPage(Page):
     title: Field[str] = Field(instance_of(str), "")
     per_object: Field[bool] = Field(instance_of(bool), False)
     shades: Field[int | None] = Field(optional(whole_number(1)), None)
+
+    @property
+    def is_picked(self) -> bool:
+        """Whether divs say which object they show, for the pointer to find."""
+        return self.per_face or self.per_object
