@@ -19,18 +19,21 @@ import facette as fc
 
 SIZE = (800, 800)
 SECONDS = 3
+# Trace events, with their categories. A script cannot count the frames of the compositor's
+# animations, and the display's would flatter shards, beside which a caption fades on its own.
+DISPLAYED, PAINTED = ("viz", "Display::DrawAndSwap"), ("devtools.timeline", "PrePaint")
 
 
-def frames_per_second(browser, path, act=lambda page: None, seconds=SECONDS):
-    """Frames that reach the display. A script cannot count those of the compositor's animations."""
+def frames_per_second(browser, path, counted=DISPLAYED, act=lambda page: None, seconds=SECONDS):
+    category, name = counted
     with opened(browser, path, SIZE) as page:
         page.wait_for_timeout(1000 * SECONDS)
         act(page)
-        browser.start_tracing(page=page, categories=["viz"])
+        browser.start_tracing(page=page, categories=[category])
         page.wait_for_timeout(1000 * seconds)
         events = json.loads(browser.stop_tracing())["traceEvents"]
-    swaps = sorted(event["ts"] for event in events if event["name"] == "Display::DrawAndSwap")
-    return 1e6 * (len(swaps) - 1) / (swaps[-1] - swaps[0])
+    times = sorted(event["ts"] for event in events if event["name"] == name)
+    return 1e6 * (len(times) - 1) / (times[-1] - times[0])
 
 
 def scripted_faces(path, count):
@@ -56,8 +59,8 @@ def rates(browser, path):
         report(f"{kind} turntable of {bunny.triangle_count:,} faces, 60 frames")
     for count in (200, 1000):
         fc.shards([bunny, models.path_of("spot")], path, count=count, interval=0)
-        report(f"{count:,} shards at rest")
-        report(f"{count:,} shards in flight", lambda page: page.keyboard.press("ArrowRight"), 1.6)
+        report(f"{count:,} shards at rest", PAINTED)
+        report(f"{count:,} shards in flight", PAINTED, lambda page: page.click(".next"), 1.6)
 
 
 def accuracy(browser, path):
