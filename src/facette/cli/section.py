@@ -93,8 +93,8 @@ def _plane(cut: _AxisCut | list[float], scene: "Scene", args: argparse.Namespace
             f"--section at {axis}={place:g} misses the model, which spans {low:g} to {high:g}"
         )
     removed = cut.removed or _side_of_camera(scene, args, cut.axis, place)
-    normal = [-removed * (axis == cut.axis) for axis in range(3)]
-    return Plane(*normal, removed * place, cap=_cap(args))  # type: ignore[call-arg]
+    a, b, c = [-removed * (axis == cut.axis) for axis in range(3)]
+    return Plane(a, b, c, removed * place, cap=_cap(args))
 
 
 def _side_of_camera(scene: "Scene", args: argparse.Namespace, axis: int, place: float) -> int:

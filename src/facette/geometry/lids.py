@@ -70,8 +70,8 @@ def _unmatched_edges(triangles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     edges, ids, directions = _edges(triangles)
     surplus = np.bincount(ids, directions, len(edges)).astype(int)
     low, high = edges.repeat(np.abs(surplus), axis=0).T
-    rising = surplus.repeat(np.abs(surplus)) > 0
-    return np.where(rising, low, high), np.where(rising, high, low)
+    tails, heads = np.where(surplus.repeat(np.abs(surplus)) > 0, (low, high), (high, low))
+    return tails, heads
 
 
 def _wound_alike(triangles: np.ndarray) -> np.ndarray:

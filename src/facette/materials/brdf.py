@@ -17,7 +17,7 @@ def lambert(albedo: Vec3) -> Vec3:
     return albedo * (1 / math.pi)
 
 
-def blinn_highlight(n_dot_h: Float, shininess: Float) -> Float:
+def blinn_highlight(n_dot_h: Float, shininess: Float | float) -> Float:
     """Blinn 1977, "Models of Light Reflection for Computer Synthesized Pictures"."""
     return pow_(n_dot_h, shininess)
 

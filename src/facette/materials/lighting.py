@@ -110,7 +110,7 @@ class Lights:
             light += _ENVIRONMENTS[self._kind.environment].diffuse_light(self._environment, normal)
         return light * self._shade.surroundings
 
-    def specular(self, normal: Vec3, to_eye: Vec3, roughness: Float) -> Vec3:
+    def specular(self, normal: Vec3, to_eye: Vec3, roughness: Float | float) -> Vec3:
         """The light from the surroundings that a white metal sends to the eye."""
         light = self._uniforms.ambient
         if self._kind.environment is not None:
@@ -132,7 +132,7 @@ class Lights:
         return total
 
 
-def dominant_direction(normal: Vec3, to_eye: Vec3, roughness: Float) -> Vec3:
+def dominant_direction(normal: Vec3, to_eye: Vec3, roughness: Float | float) -> Vec3:
     """A rough surface reflects most from between the mirror direction and its normal.
 
     Lagarde and de Rousiers 2014, "Moving Frostbite to Physically Based Rendering".

@@ -55,7 +55,7 @@ def diffuse_light(studio: Any, normal: Vec3) -> Float:
     return (dome + dot(max_(cosines.xyz, 0), studio.strengths)) * studio.intensity
 
 
-def specular_light(studio: Any, direction: Vec3, roughness: Float) -> Float:
+def specular_light(studio: Any, direction: Vec3, roughness: Float | float) -> Float:
     """The light from around a direction. At roughness 1 it is close to `diffuse_light`."""
     cosines = studio.axes @ direction
     alpha = roughness * roughness

@@ -117,7 +117,8 @@ def _cap_vertex(variant: CapVariant, v: Any, u: Any) -> tuple[Vec4, dict[str, An
         # Sorted fragments cannot write their depth. Caps that overlap have different counters, and
         # so keep one order all over.
         per_pixel = dot(abs(_depth_slope(plane, viewpoint)), 2 / u.view.size)
-        clip.z -= (counter + 1) * (clip.z * _DEPTH_ROUNDING + clip.w * per_pixel * _SNAPPING)
+        step = clip.z * _DEPTH_ROUNDING + clip.w * per_pixel * _SNAPPING
+        clip = vec4(clip.xy, clip.z - (counter + 1) * step, clip.w)
     return clip, varyings | clip_varyings(u, position, look.planes, look.reflected)
 
 

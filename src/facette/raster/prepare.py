@@ -19,7 +19,7 @@ from facette.raster.parts import Layers, Needs, Part
 from facette.raster.passes import Draw, Draws, Pass, Target, succeeding
 from facette.raster.roster import Roster
 from facette.raster.scenery import NO_SCENERY, add_scenery
-from facette.scene.checks import count_edits
+from facette.scene.checks import Editable, count_edits
 from facette.scene.edges import linework_of
 from facette.scene.scene import Scene
 from facette.scene.shading import shade_together
@@ -42,7 +42,7 @@ def prepare(scene: Scene, outputs: tuple[str, ...]) -> "PreparedScene":
     """The scene made ready to draw. It is kept with the scene until something in that changes."""
     kept = _prepared.setdefault(scene, {})
     before = kept.get(outputs)
-    roster = before and before.roster.refreshed(scene.objects)
+    roster = before.roster.refreshed(scene.objects) if before else None
     has_settings = before is not None and before.has_settings_of(scene)
     if before and has_settings and roster is before.roster:
         return before
@@ -93,7 +93,7 @@ class PreparedScene:
         self.passes = [work._replace(draws=Draws(work.draws)) for work in self.passes]
 
         sources = [scene.environment, *scene.layout.lights.values()]
-        self._watched = [source for source in sources if source is not None]
+        self._watched: list[Editable] = [source for source in sources if source is not None]
         self._watched += [source for each in self._sections for source in each.sources if source]
         self._edits = count_edits(self._watched)
 

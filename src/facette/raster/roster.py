@@ -91,6 +91,6 @@ def _grouping(batch: Batch) -> tuple[Any, ...]:
 def _sources(batch: Batch) -> list[Editable]:
     """All that a batch's draws depend on and that can be edited in place."""
     mesh = batch.mesh
-    sources = [one for one in (mesh, mesh.material, mesh.back_material) if one is not None]
+    sources: list[Editable] = [one for one in (mesh, mesh.material, mesh.back_material) if one]
     sources += [one for material, _ in sides_of(mesh) for one in sources_of(material)]
     return [*sources, *mesh.morph_targets]

@@ -86,7 +86,7 @@ def normals_oppose_winding(mesh: Mesh) -> bool:
         corners[:, 1:] -= corners[:, :1]
         corners[:, 0] = normals.take(triangles, axis=0).sum(axis=1)
         volumes = np.linalg.det(corners)
-        return np.count_nonzero(volumes < 0) > np.count_nonzero(volumes > 0)
+        return bool(np.count_nonzero(volumes < 0) > np.count_nonzero(volumes > 0))
 
 
 def _frozen(surface: Surface) -> Surface:
