@@ -39,7 +39,10 @@ class Tab:
         if request.url != self._address:
             self.faults.append(f"a request for {request.url[:80]}")
 
-    def open(self, path):
+    def open(self, path, first=""):
+        """`first` is a script to run ahead of the page's own."""
+        if first:
+            path.write_text(path.read_text().replace("<main>", f"<script>{first}</script><main>"))
         self._address = path.as_uri()
         self.page.goto(self._address)
         return self

@@ -39,7 +39,7 @@ def test_every_effect_gives_the_same_outputs(effect):
     assert [(gpu[n].dtype, gpu[n].shape) for n in OUTPUTS] == [
         (cpu[n].dtype, cpu[n].shape) for n in OUTPUTS
     ]
-    same = (cpu.object_id == gpu.object_id) & (cpu.face_id == gpu.face_id)
+    same = np.all([cpu[name] == gpu[name] for name in OUTPUTS if name.endswith("_id")], axis=0)
     assert decibels(cpu, gpu) > 45 and same.mean() > 0.999
     np.testing.assert_allclose(gpu.depth[same], cpu.depth[same], rtol=1e-4)
     np.testing.assert_allclose(gpu.normal[same], cpu.normal[same], atol=1e-3)

@@ -4,28 +4,32 @@ from browsing import Tab
 import facette as fc
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser_context(chromium):
-    context = chromium.new_context(viewport={"width": 900, "height": 700}, has_touch=True)
-    yield context
-    context.close()
+    with chromium.new_context(viewport={"width": 660, "height": 300}, has_touch=True) as context:
+        yield context
+
+
+@pytest.fixture(scope="session")
+def _shared_tab(browser_context):
+    """A new tab is a new process, which costs more than most tests."""
+    return Tab(browser_context.new_page())
 
 
 @pytest.fixture
-def tab(browser_context):
+def tab(_shared_tab):
     """Whatever a test does in it, the console must stay clean and no request may leave."""
-    tab = Tab(browser_context.new_page())
-    yield tab
-    tab.page.close()
-    assert tab.faults == []
+    _shared_tab.faults.clear()
+    yield _shared_tab
+    assert _shared_tab.faults == []
 
 
 @pytest.fixture
 def opened(tab, tmp_path):
     """A function like `fc.render`, which gives the tab that shows the page."""
 
-    def open(subject, *arguments, **options):
+    def open(subject, *arguments, first="", **options):
         fc.export(subject, tmp_path / "page.html", *arguments, kind="webgl", **options)
-        return tab.open(tmp_path / "page.html")
+        return tab.open(tmp_path / "page.html", first)
 
     return open

@@ -147,12 +147,11 @@ def test_the_copied_options_reproduce_a_window(lens, tab, tmp_path):
     model, page, picture = (str(tmp_path / name) for name in ("a.obj", "a.html", "a.png"))
     (tmp_path / "a.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 2 0\nv 0 0 3\nf 1 2 3\nf 1 3 4\nf 1 4 2")
     assert main(["render", model, "-o", page, "--kind", "webgl", "--up", "z", *lens]) == 0
-    tab.page.set_viewport_size({"width": 420, "height": 500})
     tab.open(tmp_path / "a.html").picture()
     tab.drag((100, 100), (130, 140))
     assert main(["render", model, "-o", picture, *shlex.split(tab.copied("Copy CLI"))]) == 0
     with Image.open(picture) as rendered:
-        assert rendered.width == 420 and decibels(tab.picture(), rendered) > 35
+        assert rendered.width == 660 and decibels(tab.picture(), rendered) > 35
 
 
 def test_a_calibrated_camera_is_copied_with_its_matrix(opened):
@@ -178,6 +177,6 @@ def test_a_shader_follows_time_and_the_mouse(opened):
     assert tab.picture()[0, 0].tolist() == [191, 51, 255, 255]
 
 
-def test_the_page_says_when_there_is_no_webgl(tab, opened):
-    tab.page.add_init_script("HTMLCanvasElement.prototype.getContext = () => null")
-    opened(blocks()).page.get_by_text("needs WebGL 2").wait_for()
+def test_the_page_says_when_there_is_no_webgl(opened):
+    tab = opened(blocks(), first="HTMLCanvasElement.prototype.getContext = () => null")
+    tab.page.get_by_text("needs WebGL 2").wait_for()

@@ -15,7 +15,12 @@ from facette import gl
 from facette.api import series
 from facette.shader import texture, vec3, vec4
 
-SIZE = (240, 180)
+SIZE = (200, 150)
+WITHOUT_EXTENSIONS = """
+    const { getExtension } = WebGL2RenderingContext.prototype;
+    WebGL2RenderingContext.prototype.getExtension = function (name) {
+        return /clip_control|float_linear/.test(name) ? null : getExtension.call(this, name);
+    };"""
 
 
 class Called(Exception):
@@ -57,7 +62,7 @@ def first_call(example, monkeypatch):
 def test_the_gallery(example, opened, monkeypatch):
     function, given = first_call(example, monkeypatch)
     subject = given.pop("scene" if function is fc.render else "fragment")
-    frame = function(subject, **given)
+    frame = function(subject, **given | {"size": SIZE})
     if function is fc.render:
         given = {name: given[name] for name in given.keys() - set(series.FRAMING)}
         given["camera"] = frame.camera
@@ -67,13 +72,14 @@ def test_the_gallery(example, opened, monkeypatch):
 
 @pytest.mark.parametrize("effect", showcase.EFFECTS)
 def test_every_effect_follows_the_camera(effect, opened):
-    scene, options = effect()
-    tab = opened(scene, size=showcase.SIZE, **options)
+    (scene, options), first = effect(), WITHOUT_EXTENSIONS * (effect is showcase.materials)
+    tab = opened(scene, size=showcase.SIZE, first=first, **options)
     tab.drag((100, 70), (40, 80))
+    picture = tab.picture()
     view = eval(tab.copied("Copy Python"), {"fc": fc})
     options.pop("orthographic", None)
     frame = fc.render(scene, view, outputs=showcase.OUTPUTS, **options)
-    assert view.eye[0] > abs(view.eye[2]) and decibels(tab.picture(), frame) > 35
+    assert view.eye[0] > abs(view.eye[2]) and decibels(picture, frame) > 35
 
 
 def test_a_fine_screen_gets_more_pixels_and_lines_as_wide(chromium, tmp_path):
@@ -118,17 +124,11 @@ def test_layers_are_peeled_until_none_is_left(opened):
     assert picture[24, 32].tolist() == pytest.approx([red, 0.75 * red, 0, 255], abs=2)
 
 
-def test_depth_holds_far_from_the_origin_without_clip_control(tab, opened):
-    tab.page.add_init_script(
-        """const { getExtension } = WebGL2RenderingContext.prototype;
-        WebGL2RenderingContext.prototype.getExtension = function (name) {
-            return name === "EXT_clip_control" ? null : getExtension.call(this, name);
-        };"""
-    )
+def test_depth_holds_far_from_the_origin_without_clip_control(opened):
     near, far = wall(100, 20, material=fc.Unlit("red")), wall(100.01, 90, material=fc.Unlit("blue"))
     scene = fc.Node(children=[near, far], translation=(5e6, 0, 0))
     view = fc.Camera.look_at((5e6, 0, 0), (5e6, 0, 1), size=(64, 48))
-    picture = opened(scene, view).picture()
+    picture = opened(scene, view, first=WITHOUT_EXTENSIONS).picture()
     assert picture[24, 32].tolist() == [255, 0, 0, 255]
     assert decibels(picture, fc.render(scene, view)) > 35
 

@@ -42,7 +42,7 @@ def may_be_photo(image: Image) -> bool:
 
 
 def in_half_floats(image: Image) -> Image:
-    """An environment's light, if it fits. Not every browser can filter whole floats."""
+    """An environment's light, if it fits. The bits that are left over deflate to nothing."""
     is_volume = image.target == GL.TARGETS["3d"] and len(image.levels) == 1
     if not is_volume or image.format != GL.FORMATS["rgba32f"]:
         return image

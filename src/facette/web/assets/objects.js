@@ -105,7 +105,8 @@ export class Objects {
     gl.bindBuffer(target, buffer);
   }
 
-  image(image) {
+  // `internal` is the format in which to keep it.
+  image(image, internal) {
     return kept(this.#made, image, () => {
       const { gl } = this;
       const { target, levels, format } = image;
@@ -116,7 +117,7 @@ export class Objects {
       gl.texParameteri(target, gl.TEXTURE_MAX_LEVEL, image.level_count - 1);
       for (const [level, { shape, data }] of levels.entries()) {
         const [depth, height, width] = shape;
-        const sides = [level, format.internal, width, height];
+        const sides = [level, internal, width, height];
         if (target === gl.TEXTURE_2D) gl.texImage2D(target, ...sides, ...layout, data);
         else if (target !== gl.TEXTURE_CUBE_MAP)
           gl.texImage3D(target, ...sides, depth, ...layout, data);

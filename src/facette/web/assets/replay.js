@@ -178,10 +178,12 @@ export class Replayer {
     }
     for (const [unit, [source, parameters]] of step.textures.entries()) {
       gl.activeTexture(gl.TEXTURE0 + unit);
-      if (source.kind === "Image") gl.bindTexture(source.target, objects.image(source));
-      else gl.bindTexture(gl.TEXTURE_2D, objects.surface(source));
+      const { internal } = source.format;
+      const usable = this.filtersFloats ? internal : filterable(gl, internal, parameters);
+      if (source.kind === "Image") gl.bindTexture(source.target, objects.image(source, usable));
+      else if (usable === internal) gl.bindTexture(gl.TEXTURE_2D, objects.surface(source));
+      else throw new Error(`This browser cannot filter the floats of "${source.name}".`);
       gl.bindSampler(unit, objects.sampler(parameters));
-      if (!this.filtersFloats) checkUnfiltered(gl, source, parameters);
     }
     this.#set(step.state);
     gl.bindVertexArray(objects.vertexArray(linked, step.geometry));
@@ -235,10 +237,11 @@ function valuesAt({ setter, start, words }, { buffer }) {
   return new Type(buffer, 4 * start, words);
 }
 
-// WebGL would read such a texture as black, and report nothing.
-function checkUnfiltered(gl, { format }, parameters) {
-  const isSmooth = ([name, value]) => name === gl.TEXTURE_MAG_FILTER && value === gl.LINEAR;
-  if ([gl.R32F, gl.RG32F, gl.RGBA32F].includes(format.internal) && parameters.some(isSmooth)) {
-    throw new Error("This browser cannot filter textures of floats.");
-  }
+// Without an extension WebGL filters only half floats. It would read whole ones as black.
+function filterable(gl, internal, parameters) {
+  const halves = { [gl.R32F]: gl.R16F, [gl.RG32F]: gl.RG16F, [gl.RGBA32F]: gl.RGBA16F };
+  const isSmooth = ([name, value]) =>
+    [gl.TEXTURE_MAG_FILTER, gl.TEXTURE_MIN_FILTER].includes(name) &&
+    ![gl.NEAREST, gl.NEAREST_MIPMAP_NEAREST].includes(value);
+  return (parameters.some(isSmooth) && halves[internal]) || internal;
 }
