@@ -85,7 +85,10 @@ def _reflected(point: Point, normal: Vec3, reach: Any, lights: Lights) -> Vec3:
     """What the surface reflects, taking the scene to be `reach` away where it is not flat."""
     u = point.site.u
     tilt = normal - u.sheet.normal * dot(normal, u.sheet.normal)
-    clip = u.view.clip_from_world @ vec4(point.site.position + tilt * reach, 1)
-    seen = texture_lod(u.reflection, clip.xy / max_(clip.w, 1e-30) * 0.5 + 0.5, 0)
+    here = u.view.clip_from_world @ vec4(point.site.position, 1)
+    there = here + u.view.clip_from_world @ vec4(tilt * reach, 0)
+    # Only the step is projected. On a huge face, some GPUs interpolate positions a pixel off.
+    step = there.xy / max_(there.w, 1e-30) - here.xy / max_(here.w, 1e-30)
+    seen = texture_lod(u.reflection, point.site.coord.xy / u.view.size + step * 0.5, 0)
     sky = display.encode_srgb(vec3(lights.specular(normal, point.to_eye, 0.4)))
     return display.decode_srgb(seen.rgb + (1 - seen.a) * sky)
