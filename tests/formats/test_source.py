@@ -2,6 +2,7 @@
 
 import io
 import os
+from pathlib import Path
 
 import pytest
 from formats.gltf_builder import Gltf, picture
@@ -93,6 +94,16 @@ def test_links_do_not_lead_out(top, link, target, uri):
     (top / link).symlink_to(top / target)
     assert "`root`" in warning_for(saved(top, uri))
     assert level(saved(top, uri), root=top) == 4
+
+
+def test_a_folder_of_many_models_is_listed_once_until_it_changes(top, monkeypatch):
+    model, listed, iterdir = saved(top, "LATE.png"), [], Path.iterdir
+    monkeypatch.setattr(Path, "iterdir", lambda path: listed.append(path) or iterdir(path))
+    os.utime(model.parent, (1e9, 1e9))
+    assert warning_for(model) == warning_for(model)
+    assert listed.count(model.parent.resolve()) == 1
+    (model.parent / "late.png").write_bytes(picture([[9]]))
+    assert level(model) == 9
 
 
 def test_a_model_may_be_reached_through_a_link(top):

@@ -6,14 +6,18 @@ folder beside that, or under a root that the user gives. It never reaches the ne
 
 import os
 import re
+import time
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _FILE_URL = re.compile(r"^file:(//(localhost)?)?(/(?=[a-z]:))?", re.IGNORECASE)
 _ABSOLUTE = re.compile(r"/|[a-z]:", re.IGNORECASE)
 _ROOT_HINT = "give a folder that holds it as `root` (--root)"
+# The coarsest step of a file system's dates. A folder can change twice within one.
+_FILE_CLOCK_SECONDS = 2
 
 
 class Unavailable(Exception):
@@ -90,12 +94,24 @@ class Resources:
         if os.path.lexists(folder / name):
             return folder / name
         if folder not in self._listings:
-            try:
-                names = sorted((path.name for path in folder.iterdir()), reverse=True)
-            except OSError:
-                names = []
-            self._listings[folder] = {_folded(name): name for name in names}
+            self._listings[folder] = _listing(folder)
         return folder / self._listings[folder].get(_folded(name), name)
+
+
+def _listing(folder: Path) -> dict[str, str]:
+    """A folder's names by their folded forms. The many models of a collection share these."""
+    try:
+        changed = folder.stat().st_mtime
+        is_settled = time.time() - changed > _FILE_CLOCK_SECONDS
+        return (_names_as_of if is_settled else _names_as_of.__wrapped__)(folder, changed)
+    except OSError:
+        return {}
+
+
+@lru_cache(maxsize=16)
+def _names_as_of(folder: Path, changed: float) -> dict[str, str]:
+    names = sorted((path.name for path in folder.iterdir()), reverse=True)
+    return {_folded(name): name for name in names}
 
 
 def _folded(name: str) -> str:
