@@ -1,6 +1,6 @@
 """Time, size and peak memory of writing an animation, beside Pillow's own `save`.
 
-    python benchmarks/encoding.py [--frames 36] [--repeats 3] [FORMAT ...]
+    python benchmarks/encoding.py [--frames 24] [--repeats 3] [FORMAT ...]
 
 The frames are a 640x480 turntable on white, at the usual number and at ten times that. Each write
 runs in a process of its own, which reads them from a file one at a time. Pillow has its defaults,
@@ -88,7 +88,7 @@ def compare(source: Path, format: str, repeats: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("formats", nargs="*", metavar="FORMAT", help=f"of {', '.join(FORMATS)}")
-    parser.add_argument("--frames", type=int, default=36)
+    parser.add_argument("--frames", type=int, default=24)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--measure", nargs=3, help=argparse.SUPPRESS)
     options = parser.parse_args()

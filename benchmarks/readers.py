@@ -2,6 +2,7 @@
 
     python benchmarks/readers.py [--triangles 1000000] [--repeats 3] [FORMAT ...]
 
+The default formats are OBJ and binary STL and PLY; `--help` lists the others.
 Each load runs in a process of its own, the two libraries in turn. The time is that of the load
 call after the library's imports, and the memory is the peak of the whole process.
 """
@@ -144,7 +145,7 @@ def main() -> None:
     print(f"{len(faces):,} triangles, best of {options.repeats}\n")
     print("| Format | File, MB | facette | trimesh | Times faster | Share of memory |")
     print("|---|---|---|---|---|---|")
-    for format in options.formats or FORMATS:
+    for format in options.formats or ("obj", "stl", "ply"):
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"terrain.{format[:3]}")
             write(path, format, vertices, faces)
