@@ -98,6 +98,8 @@ def test_a_bop_dataset_grows_by_later_runs_and_is_not_its_own_input(box, tmp_pat
     models = json.loads((tmp_path / "models" / "models_info.json").read_text())
     diameters = {key: round(model["diameter"]) for key, model in models.items()}
     assert diameters == {"1": 748, "2": 13}
+    sources = json.loads((tmp_path / "dataset_info.json").read_text())["models"]
+    assert sources["2"] == {"name": "added", "file": "added.stl"}
 
 
 def test_bop_pictures_leave_out_the_lines_that_its_models_cannot_hold(tmp_path):

@@ -96,7 +96,7 @@ class Bop(Views):
         done = [(job, receipt) for job, receipt in receipts if receipt and receipt.is_whole]
         models = {job.number: receipt.summary for job, receipt in done}
         write_json(folder / "models" / "models_info.json", models)
-        sources = {job.number: {"name": job.name, "path": str(job.model)} for job, _ in done}
+        sources = {job.number: {"name": job.name, "file": job.model.name} for job, _ in done}
         write_json(folder / "dataset_info.json", {"models": sources})
         (fx, _, cx), (_, fy, cy), _ = self.cameras_for(Scene())[0].intrinsics().tolist()
         lens = {"fx": fx, "fy": fy, "cx": cx, "cy": cy}
