@@ -27,6 +27,7 @@ DISPLAYED, PAINTED = ("viz", "Display::DrawAndSwap"), ("devtools.timeline", "Pre
 def frames_per_second(browser, path, counted=DISPLAYED, act=lambda page: None, seconds=SECONDS):
     category, name = counted
     with opened(browser, path, SIZE) as page:
+        page.screenshot(timeout=0)  # returns once an animation has all its frames painted
         page.wait_for_timeout(1000 * SECONDS)
         act(page)
         browser.start_tracing(page=page, categories=[category])

@@ -1,6 +1,7 @@
 """Figures from the polygons of SVG files."""
 
 import io
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, tostring
@@ -18,9 +19,13 @@ from facette.vector.shards.libraries import library
 
 _MAX_BYTES = 8 << 20
 _LIMITS = f"the limits are {MAX_SHARDS:,} triangles and {MAX_POSES} poses"
-_NEVER_DRAWN = {"clipPath", "foreignObject", "marker", "mask", "metadata", "pattern", "symbol"}
+_NEVER_DRAWN = {
+    *("clipPath", "defs", "foreignObject", "marker", "mask"),
+    *("metadata", "pattern", "style", "symbol"),
+}
 _NOT_POLYGONS = {"use", "image", "text"}
 _GEOMETRY = {"polygon": "points", "path": "d"}
+_SIMPLE_SELECTOR = re.compile(r"\*|#[\w-]+|\w*(\.[\w-]+)?")
 _INITIAL = {"fill": "black", "fill-opacity": "1", "color": "black", "visibility": "visible"}
 
 
@@ -103,18 +108,31 @@ def _tidy(source: Source, root: Element) -> None:
     """Drop what is never drawn, and refuse what is no figure before the slow parser sees it."""
     if root.tag != "svg":
         raise source.error(f"this is not SVG: it starts with <{root.tag}>")
+    sheet = _style_sheet(source, root)
     for element in root.iter():
         element[:] = [child for child in element if child.tag not in _NEVER_DRAWN]
-        if element.tag == "defs":
-            element[:] = list(element.iter("style"))
         if element.tag in _NOT_POLYGONS:
             raise source.error(f"a figure is made of polygons, so it cannot hold <{element.tag}>")
         if _is_pose(label := attribute(element, "label")):  # the name of a layer in Inkscape
             element.set("id", label or "")
+    root.insert(0, sheet)
     pose_count = max(1, sum(_is_pose(group.get("id")) for group in root.iter("g")))
     count = sum(element.tag in ("path", "polygon", "rect") for element in root.iter())
     if count > 2 * MAX_SHARDS * min(pose_count, MAX_POSES) or pose_count > MAX_POSES:
         raise source.error(f"it has {count:,} shapes in {pose_count} poses; {_LIMITS}")
+
+
+def _style_sheet(source: Source, root: Element) -> Element:
+    """All rules together. svgelements applies only those with simple selectors that come first."""
+    sheet = Element("style")
+    sheet.text = "\n".join(each.text or "" for each in root.iter("style"))
+    for rule in re.sub(r"/\*.*?(\*/|$)", "", sheet.text, flags=re.DOTALL).split("}"):
+        selectors, _, declarations = rule.partition("{")
+        if any(name in declarations for name in (*_INITIAL, "opacity", "display")):
+            for selector in map(str.strip, selectors.split(",")):
+                if not _SIMPLE_SELECTOR.fullmatch(selector):
+                    raise source.error(f"the selector {selector!r} must be one tag, class or id")
+    return sheet
 
 
 def _is_pose(name: str | None) -> bool:
@@ -142,8 +160,8 @@ def _polygons(element: Any, pose: Any, style: dict[str, str], opacity: float) ->
 
 
 def _color(text: str) -> Color:
-    """svgelements takes what it does not know for black, and Pillow lacks CSS's `rgba(…, 0.5)`."""
-    if text.startswith(("rgba(", "hsla(")) and text.count(",") == 3:
+    """svgelements takes what it does not know for black, and Pillow lacks CSS's fractions."""
+    if re.fullmatch(r"(rgb|hsl)a?\(([\d.\s%]+,){2}[\d.\s%]+(,[\d.\s]+)?\)", text):
         return as_color(library("svgelements").Color(text).hexa, "fill")
     return as_color(text, "fill")
 
@@ -170,8 +188,11 @@ def _filled(shape: Any, style: dict[str, str], opacity: float) -> Iterator[_Poly
             corners = corners[:-1]
         if len(corners) >= 3:
             rings.append(corners)
-    if 1 < len(rings) <= MAX_SHARDS:
-        parts = [shapely.make_valid(shapely.Polygon(ring)) for ring in rings]
+    if 0 < sum(map(len, rings)) <= 3 * MAX_SHARDS:  # any more are refused for their number
+        outlines = [shapely.Polygon(ring) for ring in rings]
+        parts = shapely.make_valid(outlines)
+        if not np.allclose(shapely.area(outlines), shapely.area(parts), rtol=0.01):
+            raise Error(f"a <{tag}> crosses itself; draw it as separate polygons")
         if np.not_equal(*shapely.STRtree(parts).query(parts, "contains")).any():
             raise Error(f"a <{tag}> has a hole; draw it as separate polygons")
     rgba = np.rint(np.multiply(color, (255, 255, 255, 255 * opacity)))
