@@ -4,8 +4,9 @@
 
 Each contender goes from a mesh in memory to a file, at 800x800. facette and gl2ps cull back faces.
 gl2ps sorts by a BSP tree with best root, and is fed by Mesa through EGL: it needs Debian's
-libgl2ps-dev, libegl1 and libgl1 or their like. Seams are counted with `rsvg-convert`. The time of facette includes its shading; the others
-are handed their colours and projected vertices.
+libgl2ps-dev, libegl1 and libgl1 or their like. Seams are counted with `rsvg-convert`.
+The time of facette includes its shading; the others are handed their colours and projected
+vertices.
 """
 
 import argparse
@@ -131,6 +132,7 @@ def compare(name, scene, folder, rounds):
         "matplotlib": partial(with_matplotlib, paths["matplotlib"], *arrays),
     }
     contenders["facette"]()
+    legacy_opengl()
     times = best_times(contenders, seconds=0.5 * rounds, rounds=rounds)
     for each, path in paths.items():
         size, ratio = path.stat().st_size / 1e3, times[each] / times["facette"]

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import facette as fc
+from facette.vector import visibility
 
 SIZE = (64, 48)
 
@@ -202,3 +203,19 @@ def test_a_view_of_too_many_pieces_is_refused(monkeypatch):
     monkeypatch.setattr("facette.vector.visibility.MAX_PIECES", 100)
     with pytest.raises(fc.Error, match="limit of 100 visible pieces"):
         fc.draw(vector_accuracy.random_boxes(60))
+
+
+def test_a_thicket_of_translucent_faces_is_refused_from_a_few_of_them(monkeypatch):
+    search, counts = visibility._search, []
+
+    def counted(shapes, faces, tree, subjects, limit):
+        counts.append(len(subjects))
+        return search(shapes, faces, tree, subjects, limit)
+
+    monkeypatch.setattr(visibility, "_search", counted)
+    monkeypatch.setattr(visibility, "MAX_PIECES", 20_000)
+    corners = np.random.default_rng(0).normal(size=(900, 3))
+    with pytest.raises(fc.Error, match="fewer translucent"):
+        fc.draw(fc.Mesh(corners, material=fc.Unlit(opacity=0.5)))
+    assert sum(counts) < 30
+    assert fc.draw(fc.shapes.sphere(material=fc.Unlit(opacity=0.5))).layers

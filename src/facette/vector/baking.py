@@ -51,21 +51,22 @@ def _pixels(
     pixels = _spread(target.color.astype(np.float32), coverage.astype(np.float32))
     alpha = pixels[..., 3:]
     if alpha.min() < 0.998:
-        pixels[..., :3] = _spread(pixels[..., :3], alpha)
+        _spread(pixels[..., :3], alpha)
     return (255 * pixels.clip(0, 1, out=pixels) + 0.5).astype(np.uint8)
 
 
 def _spread(weighted: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Weighted values divided by their weights, and those around them where there is no weight.
+    """Divide values by their weights in place, and take those around where there is no weight.
 
     Gortler et al. 1996, "The Lumigraph", call this pull and push.
     """
     known = weights > 0
-    values = weighted / np.where(known, weights, 1)
-    if known.all() or known.size == 1:
-        return values
-    around = _spread(_halved(weighted), _halved(weights)).repeat(2, axis=0).repeat(2, axis=1)
-    return np.where(known, values, around[: values.shape[0], : values.shape[1]])
+    if not known.all() and known.size > 1:
+        around = _spread(_halved(weighted), _halved(weights))
+        for quarter in np.s_[::2, ::2], np.s_[::2, 1::2], np.s_[1::2, ::2], np.s_[1::2, 1::2]:
+            rows, columns, _ = (part := weighted[quarter]).shape
+            np.copyto(part, around[:rows, :columns], where=~known[quarter])
+    return np.divide(weighted, weights, out=weighted, where=known)
 
 
 def _halved(image: np.ndarray) -> np.ndarray:

@@ -8,6 +8,8 @@ Since every shape is worked out by itself, crossings and cycles need no care.
 A translucent face cuts in the same way, but the piece behind it lives on, one layer deeper.
 """
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +26,7 @@ from facette.vector.tree import INNER, Node, Tree, build_tree
 MAX_PIECES = 20_000_000
 
 _SHAPES_PER_TASK = 64
+_TRIALS = 16
 # A piece that is larger than a group of this many faces is halved before it meets them, since
 # their sides would shred it into long slivers.
 _CROWD = 16
@@ -75,6 +78,7 @@ class _Job(Record):
     visible = record_field(_List)
     waiting = record_field(_List)
     """A stack for each thread, `_APART` records from the next."""
+    piece_limit = field(int64)
     node_count = field(int_)
     subject_count = field(int_)
     stack_overflowed = field(int_)
@@ -95,8 +99,38 @@ def tree_of_faces(shapes: Shapes, lens: Lens, wanted: np.ndarray | bool = True) 
 
 def visible_pieces(subjects: np.ndarray, shapes: Shapes, faces: Shapes, tree: Tree) -> Pieces:
     """What shows of some of `shapes` among `faces`, in the order of `subjects`."""
+    search = partial(_search, shapes, faces, tree)
+    is_hopeless = faces.records["translucent"].any() and _far_too_many(subjects, search)
+    if is_hopeless or (pieces := search(subjects, MAX_PIECES)) is None:
+        raise Error(
+            f"the view breaks into more than the limit of {MAX_PIECES:,} visible pieces; "
+            "draw fewer faces, or fewer translucent ones, or render it as pixels"
+        )
+    return pieces
+
+
+def _far_too_many(subjects: np.ndarray, search: Callable[[np.ndarray, int], Pieces | None]) -> bool:
+    """Whether a few shapes break into well over their share of the limit.
+
+    Counting up to the limit would take minutes where hundreds of translucent faces overlap.
+    """
+    if len(subjects) < 4 * _TRIALS:
+        return False
+    share, total = max(MAX_PIECES // len(subjects), 16), 0
+    # One floor under everything may have any number of pieces, so each counts only up to here.
+    most = 4 * share
+    for at in range(1, 2 * _TRIALS, 2):
+        pieces = search(subjects[[at * len(subjects) // (2 * _TRIALS)]], most)
+        total += most if pieces is None else len(pieces.shapes)
+    return total > 1.5 * share * _TRIALS
+
+
+def _search(
+    shapes: Shapes, faces: Shapes, tree: Tree, subjects: np.ndarray, limit: int
+) -> Pieces | None:
+    """None if there are more pieces than the limit."""
     subjects, threads = subjects.astype(np.int32), jit.thread_count()
-    room, depth = min(4 * len(subjects) + (1 << 18), MAX_PIECES), 1 << 10
+    room, depth = min(4 * len(subjects) + (1 << 18), limit), 1 << 10
     corner_room = 5 * room
     while True:
         pieces, corners = np.empty(room, _Piece.dtype), np.empty((corner_room, 2))
@@ -106,16 +140,14 @@ def visible_pieces(subjects: np.ndarray, shapes: Shapes, faces: Shapes, tree: Tr
         waiting = waiting.astype(_List.dtype).repeat(_APART)
         scene = faces.records, faces.corners, faces.sides, tree.nodes
         own = shapes.records, shapes.corners, subjects
-        job = job_of(_Job, *scene, *own, visible, waiting, len(tree.nodes), len(subjects), 0)
+        counts = limit, len(tree.nodes), len(subjects)
+        job = job_of(_Job, *scene, *own, visible, waiting, *counts, 0)
         tasks = -(-len(subjects) // _SHAPES_PER_TASK)
         jit.run_tasks(_find_visible.address, jit.address_of(job), tasks, threads, at_once=64)
 
         count, corner_count = int(visible["piece_count"][0]), int(visible["corner_count"][0])
-        if count > MAX_PIECES:
-            raise Error(
-                f"the view breaks into more than the limit of {MAX_PIECES:,} visible pieces; "
-                "draw fewer faces, or fewer translucent ones, or render it as pixels"
-            )
+        if count > limit:
+            return None
         if job["stack_overflowed"][0]:
             depth *= 16
         elif count <= room and corner_count <= corner_room:
@@ -140,7 +172,7 @@ def _find_visible(job: _Job, task: Int, thread: Int) -> None:
             piece = convex.copy(Polygon(waiting.corners + top.first, top.size), scratch)
             waiting.piece_count, waiting.corner_count = waiting.piece_count - 1, top.first
             layer = top.layer
-            if job.stack_overflowed or job.visible.piece_count > MAX_PIECES:
+            if job.stack_overflowed or job.visible.piece_count > job.piece_limit:
                 return
             if _survives(job, waiting, subject, piece, top.position, layer):
                 _keep(job.visible, piece, position, layer)
