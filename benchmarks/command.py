@@ -63,7 +63,8 @@ def main() -> None:
             ]
         peer, cold, warm = map(min, zip(*runs, strict=True))
         print(
-            f"| {model.name} | {peer[0]:.2f} s, {peer[1]:.0f} MB | {warm[0]:.2f} s, {warm[1]:.0f} MB "
+            f"| {model.name} | {peer[0]:.2f} s, {peer[1]:.0f} MB "
+            f"| {warm[0]:.2f} s, {warm[1]:.0f} MB "
             f"| {warm[0] / peer[0]:.2f} | {warm[1] / peer[1]:.2f} | +{cold[0] - warm[0]:.2f} s |"
         )
 

@@ -1,4 +1,4 @@
-"""What bounds the time and memory that a source can take. docs/glsl.md states each."""
+"""What bounds the time and memory that a source can take. docs/limits.md states each."""
 
 MAX_CHARACTERS = 1_000_000
 MAX_TOKEN_LENGTH = 1024
