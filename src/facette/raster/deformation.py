@@ -48,12 +48,13 @@ def pose_uniforms(deformation: Deformation, centre: np.ndarray) -> dict[str, Any
         # A face may have a hundred targets, of which few are in use at a time.
         active = np.flatnonzero(weights)
         entries = np.zeros((len(active), 4), np.float32)
-        entries[:, 0], entries[:, 1] = active, weights[active]
+        entries[:, 0], entries[:, 1] = active, weights[active].clip(-3e38, 3e38)
         uniforms |= {"morphs": table(entries), "morph_count": len(active)}
     if (model_from_bind := deformation.model_from_bind) is not None:
         rows = model_from_bind[:, :3].copy()
-        rows[..., 3] += rows[..., :3] @ centre
-        uniforms["joints"] = table(rows.reshape(-1, 4).astype(np.float32))
+        with np.errstate(over="ignore", invalid="ignore"):  # such triangles are dropped
+            rows[..., 3] += rows[..., :3] @ centre
+            uniforms["joints"] = table(rows.reshape(-1, 4).astype(np.float32))
     return uniforms
 
 

@@ -114,7 +114,7 @@ class Pack:
 
     def _array(self, array: np.ndarray) -> dict[str, int]:
         array = np.ascontiguousarray(array)
-        key = array.dtype.name, array.shape, hashlib.sha256(array).digest()
+        key = array.dtype.name, array.shape, hashlib.sha256(array.data).digest()
         if key not in self._by_content:
             self._grow(array.nbytes)
             self._arrays.append(_planes(array))

@@ -223,7 +223,7 @@ class _Plan:
             textures = (*step.textures, reading(peeled), reading(self._depth))
             uniforms = step.uniforms + struct.pack("I", number)
             select.append(step._replace(uniforms=uniforms, textures=textures))
-        merge = [Copy(keys, peeled), Begin(target), quads.merged(layer, keys, blends.pop())]
+        merge: list[Step] = [Copy(keys, peeled), Begin(target), quads.merged(layer, keys, blends.pop())]
         yield Begin(Target((peeled,)), ((0,) * 4,))
         yield Peeled(select, merge)
         yield Begin(target)
