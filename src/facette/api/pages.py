@@ -122,13 +122,12 @@ def _made(
         size = _film_size(camera, size, options)
         if kind != "pixels":  # The eye has no time for finer texels, which triple the bytes.
             options.setdefault("texture_scale", 1)
-    if turntable:
-        options |= {} if camera is None else {"camera": camera}
-        shots = series.turntable_shots(
-            scene, count or series.TURN_FRAMES, size, fps, bool(play), options
-        )
-    elif play:
-        shots = series.animation_shots(scene, camera, size, fps, count, options)
+        if turntable:
+            options |= {} if camera is None else {"camera": camera}
+            count = count or series.TURN_FRAMES
+            shots = series.turntable_shots(scene, count, size, fps, bool(play), options)
+        else:
+            shots = series.animation_shots(scene, camera, size, fps, count, options)
     else:
         shots = [(camera, options.pop("time", 0.0))]
     _check_count(len(shots))

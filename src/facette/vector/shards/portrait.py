@@ -50,7 +50,7 @@ def appeal(portrait: Portrait) -> float:
     oklab, alpha = palettes.to_oklab(portrait.color), portrait.color[..., 3:] / 255
     channels = np.dstack([oklab * (1.5, 16, 16) * alpha, alpha])
     steps = (np.linalg.norm(step, axis=2) for step in np.gradient(channels, axis=(0, 1)))
-    detail = sum(np.minimum(step, 0.5) for step in steps).sum(axis=1) @ (0.5 + upness)
+    detail = np.sum([np.minimum(step, 0.5) for step in steps], axis=(0, 2)) @ (0.5 + upness)
 
     variety = 0.01 + np.linalg.norm(oklab[seen][:, 1:].std(axis=0))
     heights = portrait.heights[seen]
