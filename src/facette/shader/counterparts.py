@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
+from facette.shader import flow
 from facette.shader import functions as fn
 from facette.shader.tracer import Mistake
 from facette.shader.types import bool_, float_, int_
@@ -14,11 +15,14 @@ from facette.shader.values import Value, as_value, where
 _MATHS: dict[str, Callable[..., Any]] = {
     name: getattr(fn, name)
     for name in (
-        "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 log log2 sqrt "
+        "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp exp2 log2 sqrt "
         "radians degrees isnan isinf"
     ).split()
 } | {
     "atan2": fn.atan,
+    "log": lambda x, base=None: fn.log(x) if base is None else fn.log(x) / fn.log(base),
+    "log10": lambda x: fn.log2(x) * math.log10(2),
+    "fmod": lambda x, y: x - y * fn.trunc(x / y),
     "fabs": fn.abs_,
     "pow": fn.power,
     "hypot": lambda *sides: fn.length(sides),
@@ -37,6 +41,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "cross": fn.cross,
     "clip": fn.clamp,
     "where": where,
+    "norm": lambda vector: fn.length(vector),
 }
 
 
@@ -78,6 +83,26 @@ def _reduction(plain: Callable[..., Any], pair: Callable[..., Any]) -> Callable[
     return call
 
 
+def _extreme(plain: Callable[..., Any], pair: Callable[..., Any], beats: Any) -> Callable[..., Any]:
+    """`min` or `max`. With a key, it chooses among whole records, such as hits by distance."""
+
+    def call(*args: Any, **keywords: Any) -> Any:
+        items = list(args[0] if len(args) == 1 else args)
+        if not (items and (key := keywords.get("key"))):
+            return _reduction(plain, pair)(items, **keywords)
+
+        def better(old: Any, new: Any) -> Any:
+            return flow.branch(beats(new[0], old[0]), lambda: new, lambda: old)
+
+        return reduce(better, [(key(item), item) for item in items])[1]
+
+    return call
+
+
+def _round(x: Value, digits: int | None = None) -> Value:
+    return _to_int(fn.round_)(x) if digits is None else fn.round_(x * 10.0**digits) / 10.0**digits
+
+
 def _to_int(rounding: Callable[..., Value]) -> Callable[..., Value]:
     return lambda x: x.type.of("int")(rounding(x))
 
@@ -86,7 +111,7 @@ _TRACED: dict[Any, Callable[..., Any]] = {
     float: lambda x: float_(x) if x.type.size == 1 else x.type.of("float")(x),
     int: lambda x: int_(x) if x.type.size == 1 else x.type.of("int")(x),
     bool: bool_,
-    round: _to_int(fn.round_),
+    round: _round,
     divmod: lambda a, b: (a // b, a % b),
     **{getattr(math, name): function for name, function in _MATHS.items()},
     **{getattr(math, name): _to_int(function) for name, function in _ROUNDING.items()},
@@ -94,8 +119,8 @@ _TRACED: dict[Any, Callable[..., Any]] = {
 
 # By identity, since what a shader calls need not be hashable.
 COUNTERPARTS: dict[int, Callable[..., Any]] = {
-    id(min): _reduction(min, fn.min_),
-    id(max): _reduction(max, fn.max_),
+    id(min): _extreme(min, fn.min_, operator.lt),
+    id(max): _extreme(max, fn.max_, operator.gt),
     id(any): _reduction(any, lambda a, b: bool_(a) | bool_(b)),
     id(all): _reduction(all, lambda a, b: bool_(a) & bool_(b)),
     **{id(plain): _for_values(plain, traced) for plain, traced in _TRACED.items()},

@@ -76,6 +76,9 @@ def power(x: Any, y: Any) -> Value:
     if isinstance(y, int) and abs(y) <= 256:
         result = integer_power(as_value(x), abs(y))
         return 1 / result if y < 0 else result
+    if isinstance(y, Value) and y.type.kind in ("int", "uint"):
+        magnitude = pow_(abs_(x), y)
+        return where((as_value(x) < 0) & (y & 1 == 1), -magnitude, magnitude)
     return pow_(x, y)
 
 

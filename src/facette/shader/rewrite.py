@@ -17,6 +17,7 @@ from __future__ import annotations
 
 import ast
 import copy
+import re
 from collections.abc import Sequence
 from types import CodeType
 from typing import Any, cast
@@ -37,6 +38,7 @@ def rewritten(code: CodeType, module_globals: dict[str, Any]) -> CodeType | None
     # The function object has these already.
     definition.args.defaults = []
     definition.args.kw_defaults = [None] * len(definition.args.kwonlyargs)
+    _take_out_of_class(definition, code)
     function = _Rewriter(_Scope([])).visit(definition)
     if isinstance(function, ast.FunctionDef):  # under its own name it would hide the original
         function.decorator_list, function.name = [], "_function_"
@@ -47,6 +49,17 @@ def rewritten(code: CodeType, module_globals: dict[str, Any]) -> CodeType | None
     for _ in range(2):
         compiled = next(each for each in compiled.co_consts if isinstance(each, CodeType))
     return compiled.replace(co_name=code.co_name, co_qualname=code.co_qualname)
+
+
+def _take_out_of_class(definition: ast.AST, code: CodeType) -> None:
+    """Spell out what Python infers in a method: private names, and the arguments of `super`."""
+    classes = re.findall(r"(\w+)\.(?!<locals>)", code.co_qualname)
+    for node in ast.walk(definition) if classes else ():
+        if isinstance(node, ast.Attribute) and re.fullmatch(r"__.*(?<!__)", node.attr):
+            node.attr = f"_{classes[-1].lstrip('_')}{node.attr}"
+        elif isinstance(node, ast.Call) and getattr(node.func, "id", "") == "super":
+            names = ("__class__", *code.co_varnames[:1])
+            node.args = node.args or [ast.copy_location(_name(each), node) for each in names]
 
 
 class _Scope:

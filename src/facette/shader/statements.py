@@ -6,9 +6,9 @@ import inspect
 import marshal
 import operator
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from functools import partial, reduce, wraps
-from types import CellType, CodeType, FunctionType, MethodType
+from types import BuiltinMethodType, CellType, CodeType, FunctionType, MethodType, SimpleNamespace
 from typing import Any, NamedTuple, NoReturn, TypeVar, cast
 from weakref import WeakKeyDictionary
 
@@ -19,8 +19,9 @@ from facette.shader.cache import cached
 from facette.shader.counterparts import COUNTERPARTS
 from facette.shader.flow import Attempt, Exit, fitted, truth
 from facette.shader.rewrite import RUNTIME, rewritten
-from facette.shader.state import State, cell_value, children, rebuilt
+from facette.shader.state import State, cell_value, children, is_numeric, rebuilt
 from facette.shader.tracer import PACKAGE, Mistake, TooLarge, current, is_authored, is_tracing
+from facette.shader.types import int_
 from facette.shader.values import Undefined, Value, as_index, as_value, pick, unify, where
 
 # Loops over a known range are unrolled while they make no more copies of their body than this.
@@ -37,6 +38,11 @@ _runtime = CellType(sys.modules[__name__])
 
 def traceable(function: Any) -> Any:
     """The function in a form whose control flow works on traced values."""
+    if _keeps_state(function) and any(each.node.op == "loop" for each in current().exits):
+        raise Mistake(
+            f"{function.__name__}() would give every iteration of this loop the same value; "
+            "make a list before the loop, and index it"
+        )
     if isinstance(function, MethodType):
         return MethodType(traceable(function.__func__), function.__self__)
     if isinstance(function, partial):
@@ -65,10 +71,18 @@ def traceable(function: Any) -> Any:
     return result
 
 
+def _keeps_state(function: Any) -> bool:
+    """Whether this is `next` or a source of random numbers, which a loop would call only once."""
+    if not isinstance(function, MethodType | BuiltinMethodType):
+        return False
+    module = type(function.__self__).__module__
+    return function is next or module == "random" or module.startswith("numpy.random")
+
+
 def _traceable_code(function: FunctionType) -> CodeType | None:
     code = function.__code__
     is_plain = not code.co_flags & (inspect.CO_GENERATOR | inspect.CO_COROUTINE)
-    if not is_plain or {RUNTIME, "__class__"} & {*code.co_freevars}:
+    if not is_plain or RUNTIME in code.co_freevars:
         return None
     if not is_authored(code.co_filename):
         return None
@@ -148,8 +162,13 @@ def jump(kind: str, result: Any = False) -> NoReturn:
 
 
 def assigning_global(name: str) -> None:
-    if current().block is not current().body:
+    if _is_conditional():
         raise Mistake(f"cannot assign the global '{name}' under a per-pixel condition")
+
+
+def _is_conditional() -> bool:
+    """Whether the code being traced runs other than exactly once."""
+    return current().block is not current().body
 
 
 def if_(condition: Any, then: Suite, otherwise: Suite, assigned: Sequence[str]) -> None:
@@ -311,12 +330,23 @@ KEY = np.s_  # `KEY[a:b, c]` is the key itself
 
 def item(collection: Any, key: Any) -> Any:
     """`collection[key]`, also for a list or an array with a per-pixel index."""
+    key = _from_the_start(key, collection)
     if isinstance(collection, list | tuple | np.ndarray):
         if isinstance(key, Value):
             return _picked(key, list(collection))
         if isinstance(key, tuple) and any(isinstance(each, Value) for each in key):
             return reduce(item, key, collection)
     return collection[key]
+
+
+def _from_the_start(key: Any, collection: Any) -> Any:
+    """A negative index counts from the end, whether its loop is unrolled or not."""
+    if isinstance(key, tuple) and isinstance(collection, Value) and collection.type.is_matrix:
+        return tuple(map(_from_the_start, key, [*map(range, collection.type.shape), None]))
+    is_signed = isinstance(key, Value) and key.type is int_ and not current().lanes
+    if not is_signed or not isinstance(collection, Sized):
+        return key
+    return where(key < 0, key + len(collection), key)
 
 
 def _picked(index: Value, choices: list[Any]) -> Any:
@@ -331,8 +361,9 @@ def _picked(index: Value, choices: list[Any]) -> Any:
 def stored(target: Any, path: Sequence[tuple[bool, Any]], new: Any) -> Any:
     """The target after assigning to a part of it: a changed copy of a value, or else itself."""
     (is_attribute, key), *rest = path
-    if isinstance(target, np.ndarray):
+    if isinstance(target, np.ndarray) and (is_numeric(target) or _is_conditional()):
         target = as_value(target)
+    key = _from_the_start(key, target)
     if rest:
         old = getattr(target, key) if is_attribute else item(target, key)
         new = stored(old, rest, new)
@@ -342,6 +373,11 @@ def stored(target: Any, path: Sequence[tuple[bool, Any]], new: Any) -> Any:
     if isinstance(target, Value):
         return _with_part(target, is_attribute, key, new)
     if is_attribute:
+        if _is_conditional() and not _follows_paths(target, key):
+            raise Mistake(
+                f"cannot assign .{key} under a per-pixel condition or in a per-pixel loop; "
+                f"make {type(target).__name__} a dataclass with that field"
+            )
         setattr(target, key, new)
     elif isinstance(target, list) and isinstance(key, Value):
         for index, old in enumerate(target):
@@ -349,6 +385,12 @@ def stored(target: Any, path: Sequence[tuple[bool, Any]], new: Any) -> Any:
     else:
         target[key] = new
     return target
+
+
+def _follows_paths(target: Any, attribute: str) -> bool:
+    """Whether an attribute can differ from path to path, as those of records in memory do."""
+    is_ours = any(each.__module__.startswith("facette.") for each in type(target).__mro__)
+    return is_ours or isinstance(target, SimpleNamespace) or attribute in (children(target) or ())
 
 
 def _with_part(value: Value, is_attribute: bool, key: Any, new: Any) -> Value:
