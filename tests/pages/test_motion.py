@@ -137,6 +137,15 @@ def test_div_pixels_play_a_film(chromium, path):
         assert (screenshot(page)[5::10, 5::10] == frame.color[..., :3]).all()
 
 
+def test_the_frames_of_render_many_make_the_page_that_a_list_of_them_does(path):
+    scene = crossing_boxes()
+    frames = fc.render_many(scene, fc.Camera.turntable(scene, 3, (16, 12)), size=(16, 12))
+    fc.export(list(frames), path)
+    expected = path.read_text()
+    fc.export(frames, path)
+    assert path.read_text() == expected and '"count":3' in expected
+
+
 def test_frames_must_agree(path):
     with pytest.raises(fc.Error, match="frame 1 is 3x2"):
         fc.export([np.zeros((2, 2)), np.zeros((2, 3))], path)

@@ -15,6 +15,7 @@ from facette.api.subjects import FRAMING, CameraLike, scene_of, size_of
 from facette.errors import Error
 from facette.images.files import PathLike
 from facette.raster.frame import Frame
+from facette.raster.frames import Frames
 from facette.scene import checks
 from facette.scene.camera import Size
 from facette.vector.drawing import Drawing
@@ -80,8 +81,9 @@ def _first(subject: Any) -> Any:
 
 def _ready_made(subject: Any) -> Sequence[Any] | None:
     """The subject as frames, unless it has yet to be drawn."""
-    if isinstance(subject, series.Film) or (isinstance(subject, np.ndarray) and subject.ndim == 4):
-        return subject  # type: ignore[return-value]
+    is_stack = isinstance(subject, np.ndarray) and subject.ndim == 4
+    if is_stack or isinstance(subject, series.Film | Frames):
+        return subject
     if not isinstance(_first(subject), Drawing | Frame | np.ndarray):
         return None
     return subject if isinstance(subject, list | tuple) else [subject]
