@@ -31,6 +31,14 @@ class Blend(NamedTuple):
     color: Rule
     alpha: Rule
 
+    @property
+    def is_mix(self) -> bool:
+        """Whether each result lies between the source and the destination."""
+        return all(
+            rule.equation == "add" and rule.destination == f"one_minus_{rule.source}"
+            for rule in self
+        )
+
 
 def blended(blend: Blend, source: Vec4, destination: Vec4, constant: Vec4) -> Vec4:
     color, alpha = [_applied(rule, source, destination, constant) for rule in blend]

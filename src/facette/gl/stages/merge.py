@@ -100,16 +100,17 @@ def _store(
     is_loose: bool,
     pipeline: Pipeline,
 ) -> None:
-    old_words = [each[index] for each in planes]
+    old_words, is_in_range = [each[index] for each in planes], False
     if write.blend or not all(write.mask):
         old = decode(old_words, write.format)
         if write.blend:
             constant = pipeline.blend_color
             if write.format.is_packed:
                 color, constant = clamp(color, 0, 1), clamp(constant, 0, 1)
-            color = blended(write.blend, color, old, constant)
+            color, is_in_range = blended(write.blend, color, old, constant), write.blend.is_mix
         color = where(write.mask, color, old)
-    for each, new, old_word in zip(planes, encode(color, write.format), old_words, strict=True):
+    new_words = encode(color, write.format, is_in_range)
+    for each, new, old_word in zip(planes, new_words, old_words, strict=True):
         if is_loose:  # a scatter can skip a lane without reading what is there
             each[where(passed, index, NOWHERE)] = new
         else:

@@ -52,10 +52,10 @@ def with_four_channels(value: Value, format: Format) -> Value:
     return format.type(*given, *(0, 0, 0, 1)[len(given) :])
 
 
-def encode(color: Value, format: Format) -> list[Int]:
+def encode(color: Value, format: Format, is_in_range: bool = False) -> list[Int]:
     if not format.is_packed:
         return as_words(color)[: format.channels]
-    color = clamp(color, 0, 1)
+    color = color if is_in_range else clamp(color, 0, 1)
     if format.kind == "srgb":
         color = vec4(_to_srgb(color.rgb), color.a)
     bytes = truncate(color * 255 + 0.5)

@@ -41,6 +41,7 @@ from facette.shader import (
     Float,
     Int,
     Value,
+    Vec2,
     all_,
     any_,
     float_,
@@ -48,6 +49,7 @@ from facette.shader import (
     ivec2,
     max_,
     min_,
+    vec2,
     where,
 )
 from facette.shader.values import Index
@@ -169,6 +171,7 @@ class Fragments(NamedTuple):
 
     place: Int  # the index in a plane
     pixel: Value  # in the tile
+    centre: Vec2  # of that pixel, in the window
     id: Int
     covered: list[Bool]
     is_block: bool
@@ -190,14 +193,16 @@ def for_each_vector(
     while number < stop_of_blocks:
         block, id = block_entry(tile, number)[0], block_entry(tile, number)[1]
         x, y = block_corner(block) + ivec2(*place_in_block(lane()))
+        # Stepping a float spares each block a conversion, at the head of a long chain of latencies.
+        across, up = centre_of(tile.origin + ivec2(x, y))
         visit, end_of_row = prepare(id), block | (block_start(0, 1) - 1)
         while True:
             lanes = block_entry(tile, number) + 2
             covered = [lanes[sample] & (1 << lane()) != 0 for sample in range(samples)]
-            fragments = Fragments(block + lane(), ivec2(x, y), id, covered, True)
+            fragments = Fragments(block + lane(), ivec2(x, y), vec2(across, up), id, covered, True)
             visit(fragments, (number - first) * lane_count())
 
-            number, block, x = number + 1, block + lane_count(), x + width
+            number, block, x, across = number + 1, block + lane_count(), x + width, across + width
             following = block_entry(tile, number)
             differs = (following[0] ^ block) | (following[1] ^ id) != 0
             if differs | (block > end_of_row) | (number == stop_of_blocks):
@@ -215,4 +220,9 @@ def _loose_fragments(tile: Tile, number: Index, samples: int) -> Fragments:
     code = where(is_real, tile.loose_codes[start + lane()], tile.loose_codes[start] % PIXELS)
     id = where(is_real, tile.loose_ids[start + lane()], tile.loose_ids[start])
     covered = [code & (1 << (COVERAGE_SHIFT + sample)) != 0 for sample in range(samples)]
-    return Fragments(code % PIXELS, pixel_at(code % PIXELS), id, covered, False)
+    pixel = pixel_at(code % PIXELS)
+    return Fragments(code % PIXELS, pixel, centre_of(tile.origin + pixel), id, covered, False)
+
+
+def centre_of(pixel: Value) -> Vec2:
+    return vec2(pixel) + 0.5

@@ -118,16 +118,22 @@ def _write_inputs(
         # A block holds the neighbours already. Loose fragments work theirs out, to the same bits.
         is_at_hand = axis is None or (fragments.is_block and input.interpolation != "centroid")
         where_to = pixel if is_at_hand else pixel ^ ivec2(axis == 0, axis == 1)
-        value = _value(spec, input, primitive, where_to, fragments.covered)
+        point = fragments.centre if is_at_hand else queue.centre_of(where_to)
+        value = _value(spec, input, primitive, where_to, point, fragments.covered)
         words += as_words(across_quad(value, axis) if is_at_hand and axis is not None else value)
     for row, word in enumerate(words):
         (tile.inputs + row * CHUNK)[start + lane()] = word
 
 
 def _value(
-    spec: VaryingsSpec, input: Input, primitive: _Primitive, pixel: Value, covered: list[Bool]
+    spec: VaryingsSpec,
+    input: Input,
+    primitive: _Primitive,
+    pixel: Value,
+    point: Vec2,
+    covered: list[Bool],
 ) -> Value:
-    positions, point = primitive.of_vertices(0, vec4), vec2(pixel) + 0.5
+    positions = primitive.of_vertices(0, vec4)
     scale, offset, pipeline = primitive.window_scale, primitive.window_offset, primitive.pipeline
     if input.interpolation == "centroid":
         point += _towards_covered_sample(covered)
