@@ -9,14 +9,14 @@ from facette.api import devices
 from facette.gpu import device
 
 MODULES = [
-    *("raster.test_color", "raster.test_data", "raster.test_samples", "raster.test_scenes"),
-    "materials.test_lighting",
+    *(f"raster.test_{name}" for name in ("color", "data", "scenes", "sides", "sections")),
+    *(f"raster.test_{name}" for name in ("mirrors", "linework", "strokes", "shadows", "photo")),
+    *("materials.test_lighting", "materials.test_custom"),
 ]
 LEFT_OUT = {
     "test_a_forked_child_renders_the_same_bytes": "it is refused, as test_device.py shows",
     "test_the_thread_count_does_not_change_the_bytes": "the threads are the CPU device's",
     "test_memory_stays_flat_over_many_scenes": "test_device.py counts OpenGL's objects",
-    "test_every_model_shows_within_its_picture": "Mesa takes long to compile for them all",
 }
 
 for module in map(import_module, MODULES):
