@@ -13,6 +13,7 @@ import multiprocessing
 import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -62,14 +63,15 @@ def _once_each(
     return [(made[id(mesh)], place) for mesh, place in setting.objects]
 
 
-def with_facette(setting: Setting) -> Frame:
+def with_facette(setting: Setting, device: str = "cpu") -> Frame:
     material = fc.PBR(texture=pattern(1024)[..., :3]) if setting.is_textured else None
 
     def make(m: Model) -> fc.Mesh:
         return fc.Mesh(m.position, m.faces, normals=m.normal, uvs=m.uv, material=material)
 
     scene = fc.Scene([fc.Node(mesh, transform=place) for mesh, place in _once_each(setting, make)])
-    return lambda pose: fc.render(scene, fc.Camera.from_pose(pose, fov=FOV), setting.size).color
+    render = partial(fc.render, scene, size=setting.size, device=device)
+    return lambda pose: render(fc.Camera.from_pose(pose, fov=FOV)).color
 
 
 def with_pyrender(setting: Setting) -> Frame:
@@ -143,7 +145,6 @@ def _pose(step: int) -> np.ndarray:
 
 def _start(build: Callable[[Setting], Frame], name: str) -> np.ndarray:
     global _frame
-    os.environ["LIBGL_ALWAYS_SOFTWARE"] = "1"
     _frame = build(SETTINGS[name]())
     return _frame(_pose(0))[..., 3] > 127
 
@@ -153,30 +154,27 @@ def _best_time(seconds: float) -> float:
     return best_times({"frame": lambda: _frame(next(poses))}, seconds, rounds=1)["frame"]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def compare(builds: dict[str, Callable[[Setting], Frame]], description: str) -> None:
+    """Print a table of the first of `builds` against each of the others."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("only", nargs="*")
     parser.add_argument("--seconds", type=float, default=1.5, help="for each library and scene")
     options = parser.parse_args()
 
-    print("| Scene | facette, ms | pyrender, ms | Times faster | PyVista, ms | Times faster |")
-    print("|---|--:|--:|--:|--:|--:|")
-    builds, spawn = (
-        (with_facette, with_pyrender, with_pyvista),
-        multiprocessing.get_context("spawn"),
-    )
+    (first, *rivals), spawn = builds, multiprocessing.get_context("spawn")
+    print(f"| Scene | {first}, ms |" + "".join(f" {each}, ms | Times faster |" for each in rivals))
+    print("|---|--:|" + "--:|--:|" * len(rivals))
     for name in SETTINGS:
         if options.only and not any(part in name for part in options.only):
             continue
         workers = [ProcessPoolExecutor(1, spawn) for _ in builds]
         ours, *others = [
-            w.submit(_start, b, name).result() for w, b in zip(workers, builds, strict=True)
+            w.submit(_start, b, name).result()
+            for w, b in zip(workers, builds.values(), strict=True)
         ]
-        for build, theirs in zip(builds[1:], others, strict=True):
+        for rival, theirs in zip(rivals, others, strict=True):
             if (overlap := (ours & theirs).sum() / (ours | theirs).sum()) < 0.95:
-                raise SystemExit(
-                    f"{name}: the silhouette {build.__name__} overlaps by {overlap:.1%}"
-                )
+                raise SystemExit(f"{name}: the silhouette of {rival} overlaps by {overlap:.1%}")
         rounds = [
             [w.submit(_best_time, options.seconds / 3).result() for w in workers] for _ in range(3)
         ]
@@ -191,4 +189,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    os.environ["LIBGL_ALWAYS_SOFTWARE"] = "1"
+    compare({"facette": with_facette, "pyrender": with_pyrender, "PyVista": with_pyvista}, __doc__)

@@ -45,6 +45,12 @@ def test_every_effect_gives_the_same_outputs(effect):
     np.testing.assert_allclose(gpu.normal[same], cpu.normal[same], atol=1e-3)
 
 
+def test_layers_are_peeled_until_none_is_left():
+    walls = [wall(2 + z / 20, material=fc.Unlit(opacity=0.04)) for z in range(40)]
+    cpu, gpu = (shot(walls, samples=1, device=name).color[CENTRE][3] for name in ("cpu", "gpu"))
+    assert gpu == cpu == pytest.approx(255 * (1 - 0.96**40), abs=4)
+
+
 def test_many_frames_follow_cameras_and_poses(replays):
     node = fc.Node(wall())
     poses = {node: [fc.Node(translation=(0, 0, z)).transform for z in (0, 1, 2)]}

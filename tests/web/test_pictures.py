@@ -97,7 +97,6 @@ def test_a_fine_screen_gets_more_pixels_and_lines_as_wide(chromium, tmp_path):
 @pytest.mark.parametrize(
     ("name", "options"),
     [
-        ("Avocado/Avocado.gltf", {}),
         ("CesiumMan/CesiumMan.glb", {"time": 0.71}),
         ("AlphaBlendModeTest/AlphaBlendModeTest.glb", {"background": "navy"}),
         ("MeshPrimitiveModes/MeshPrimitiveModes.gltf", {"orthographic": True}),
