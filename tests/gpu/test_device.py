@@ -18,6 +18,7 @@ from facette.cli import main
 from facette.gpu import device
 from facette.shader import sin, texture, vec4
 
+LOWER_LEFT, MINUS_ONE_TO_ONE, ZERO_TO_ONE = 0x8CA1, 0x935E, 0x935F
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
 
 
@@ -47,8 +48,22 @@ def test_every_effect_gives_the_same_outputs(effect):
 
 def test_layers_are_peeled_until_none_is_left():
     walls = [wall(2 + z / 20, material=fc.Unlit(opacity=0.04)) for z in range(40)]
-    cpu, gpu = (shot(walls, samples=1, device=name).color[CENTRE][3] for name in ("cpu", "gpu"))
-    assert gpu == cpu == pytest.approx(255 * (1 - 0.96**40), abs=4)
+    alpha = shot(walls, samples=1, device="gpu").color[CENTRE][3]
+    assert alpha == pytest.approx(255 * (1 - 0.96**40), abs=3)  # Each layer is rounded to 8 bits.
+
+
+def test_depth_keeps_its_precision_without_clip_control(opengl, monkeypatch):
+    far = [wall(100, 100, (0.2, 0), color="red"), wall(100.01, 90, (0.2, 0), color="blue")]
+    glass = [wall(z, 0.5, material=fc.Unlit(c, opacity=0.5)) for z, c in ((2, "lime"), (3, "blue"))]
+    scene, view = [*far, *glass], camera(far=110)
+    monkeypatch.setattr(opengl, "has_clip_control", False)
+    device.on_gl_thread(opengl.gl.clipControl, LOWER_LEFT, MINUS_ONE_TO_ONE)
+    try:
+        gpu = shot(scene, view, device="gpu").color
+    finally:
+        device.on_gl_thread(opengl.gl.clipControl, LOWER_LEFT, ZERO_TO_ONE)
+    assert gpu[CENTRE].tolist() == pytest.approx([64, 128, 64, 255], abs=1)
+    assert (gpu[:, :10] == (255, 0, 0, 255)).all() and not gpu[:, -4:].any()
 
 
 def test_many_frames_follow_cameras_and_poses(replays):

@@ -23,7 +23,8 @@ def run(
     mirrored: bool,
 ) -> dict[str, np.ndarray]:
     """The last pass's targets."""
-    recording = record(passes, uniforms, samples, background, mirrored)
+    own_depth = not context().has_clip_control
+    recording = record(passes, uniforms, samples, background, mirrored, own_depth=own_depth)
     arrays = on_gl_thread(_replayed, recording, size)
     for name, target in passes[-1].targets.items():
         channels = FORMATS[target.output.format].channels

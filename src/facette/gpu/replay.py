@@ -37,7 +37,6 @@ class Replayer:
     def __init__(self, context: Context) -> None:
         self.context, self._gl, self.objects = context, context.gl, Objects(context)
         self._query = self._gl.new("Queries")
-        self._depth_factors = (1.0, 0.0) if context.has_clip_control else (2.0, -1.0)
         self._size, self._shift = (1, 1), (0.0, 0.0)
         self._state: Calls = ()
         self._program: Program | None = None
@@ -137,7 +136,7 @@ class Replayer:
     def _use(self, program: Program, linked: Linked) -> None:
         self._program, (x, y), (width, height) = program, self._shift, self._size
         self._gl.useProgram(linked.name)
-        clip = 2 * x / width, 2 * y / height, *self._depth_factors
+        clip = 2 * x / width, 2 * y / height, 1.0, 0.0
         self._gl.uniform4f(linked.clip, *map(c_float, clip))
         self._gl.uniform2f(linked.shift, c_float(x), c_float(y))
         self._write_to(program.writes)

@@ -47,12 +47,18 @@ def _has_clip_distances(link: Link) -> bool:
 class Bound:
     """A draw with its shaders traced and its uniforms packed. Nothing is compiled for the CPU."""
 
-    def __init__(self, draw: passes.Draw, uniforms: Mapping[str, Any], state: gl.State) -> None:
+    def __init__(
+        self,
+        draw: passes.Draw,
+        uniforms: Mapping[str, Any],
+        state: gl.State,
+        own_depth: bool = False,
+    ) -> None:
         self._vertices, buffers = vertex_array(draw.attributes, draw.indices, draw.mode, None)
         self._buffers = dict(zip(draw.attributes, buffers, strict=True))
         self._link, data, self._textures = draw.program.bind(self._vertices, uniforms)
         self._data = data[ADDRESS.size * (len(buffers) + len(self._textures)) :]
-        self._instances, self.state = draw.instances, state
+        self._instances, self.state, self._own_depth = draw.instances, state, own_depth
 
     @property
     def is_clipped(self) -> bool:
@@ -68,6 +74,8 @@ class Bound:
         corners, primitives = self._vertices.corners, self._vertices.primitives
         from_zero, indices = state.clip_depth == "zero_to_one", primitives.indices
         purpose = Purpose(outputs, corners, indices is not None, from_zero, jittered, peeled)
+        if self._own_depth:
+            purpose = purpose._replace(own_depth=True, polygon_offset=state.polygon_offset)
         program, table, units = emitted(self._link, purpose)
 
         order = indices if table.needs_unindexed else None

@@ -27,7 +27,7 @@ void main() {
 """)
 _FRAGMENT = Template("""
 $declarations
-void main() {
+void main() {$prologue
     emitted($arguments);$epilogue
 }
 """)
@@ -35,6 +35,17 @@ void main() {
 # Multisampling shades at the centre of the pixel, whichever sample the geometry was moved to.
 _CENTRED = "uniform vec2 host_shift;  // in pixels"
 _AT_CENTRE = "{0} + dFdx({0}) * host_shift.x + dFdy({0}) * host_shift.y"
+
+# Without clip control, GL adds 1 to a depth on its way to the buffer, and a reversed one is lost.
+_OWN_DEPTH = "{} float host_z;"
+_DEPTH_OF_VERTEX = "\n    host_z = gl_Position.z;"
+_OWN_COORD = "vec4 host_coord;"
+_SET_DEPTH = """
+    float depth = host_z * gl_FragCoord.w;
+    depth += float({}) * max(abs(dFdx(depth)), abs(dFdy(depth))) + float({}) * depth * exp2(-23.0);
+    host_coord = vec4(gl_FragCoord.xy, depth, gl_FragCoord.w);
+    gl_FragDepth = depth;"""
+_CLIP_DEPTH = "\n    if (host_z < 0.0) discard;"
 
 # Everitt 2001, "Interactive Order-Independent Transparency". The key goes on from depth to the
 # order of submission, so that fragments at equal depth are layers of their own.
@@ -68,6 +79,10 @@ class Purpose(NamedTuple):
     jittered: bool = False
     peeled: bool = False
     """It then reads `host_peeled` and `host_opaque`, and `host_draw` follows its uniforms."""
+    own_depth: bool = False
+    """It then works out each fragment's depth itself, and takes `host_clip.zw` to be (1, 0)."""
+    polygon_offset: tuple[float, float] = (0.0, 0.0)
+    """For `own_depth`, since GL adds none to a depth that a shader writes."""
 
 
 class Emitted(NamedTuple):
@@ -114,10 +129,11 @@ def _emit(link: Link, purpose: Purpose) -> Emitted:
 
 def _vertex(source: str, purpose: Purpose) -> str:
     depth = "gl_Position.z" if purpose.depth_from_zero else "dot(gl_Position.zw, vec2(0.5))"
+    peeled, own_depth = purpose.peeled, purpose.own_depth
     return _renamed(source, []) + _VERTEX.substitute(
-        declarations=_ORDER.format("out") * purpose.peeled,
+        declarations=_ORDER.format("out") * peeled + _OWN_DEPTH.format("out") * own_depth,
         depth=depth,
-        epilogue=_ORDER_OF_VERTEX * purpose.peeled,
+        epilogue=_ORDER_OF_VERTEX * peeled + _DEPTH_OF_VERTEX * own_depth,
     )
 
 
@@ -127,14 +143,20 @@ def _fragment(source: str, shader: Shader, table: Table, purpose: Purpose) -> st
         for variable in (table.varyings.values() if purpose.jittered else ())
         if f"\nin {variable.type} {variable.name};" in source and not variable.type.is_matrix
     ]
-    if not smooth and not purpose.peeled:
+    peeled, own_depth = purpose.peeled, purpose.own_depth
+    if not (smooth or peeled or own_depth):
         return source
-    declarations = [_CENTRED] * bool(smooth) + [_ORDER.format("in") + _PEELING] * purpose.peeled
-    depth = "gl_FragDepth" if Output("depth") in shader.outputs else "gl_FragCoord.z"
+    if own_depth:
+        source = source.replace("gl_FragCoord", "host_coord")
+        source = source.replace("\nvoid main() {", f"\n{_OWN_COORD}\n\nvoid main() {{")
+    declarations = [_CENTRED] * bool(smooth) + [_ORDER.format("in") + _PEELING] * peeled
+    declarations += [_OWN_DEPTH.format("in")] * own_depth
+    depth = "gl_FragDepth" if own_depth or Output("depth") in shader.outputs else "gl_FragCoord.z"
     return _renamed(source, [f"{type} {name}" for name, type in smooth]) + _FRAGMENT.substitute(
         declarations="\n".join(declarations),
+        prologue=_SET_DEPTH.format(*purpose.polygon_offset) * own_depth,
         arguments=",\n            ".join(_AT_CENTRE.format(name) for name, _ in smooth),
-        epilogue=_PEEL.format(depth) * purpose.peeled,
+        epilogue=_CLIP_DEPTH * own_depth + _PEEL.format(depth) * peeled,
     )
 
 

@@ -55,10 +55,12 @@ def record(
     background: Color | None = None,
     mirrored: bool = False,
     always_jitter: bool = False,
+    own_depth: bool = False,
 ) -> Recording:
     """The counterpart of `device.run`.
 
     `always_jitter` is for hosts whose samples may lie elsewhere in the pixel than the CPU's.
+    `own_depth` is for those without clip control. Shaders then write depths, one for each pixel.
     """
     drawn: dict[str, dict[str, Surface]] = {}
     plans = []
@@ -70,11 +72,12 @@ def record(
                 draw,
                 {**shared, **_with_stand_ins(draw.uniforms, drawn)},
                 inside_out(draw.state) if flipped else draw.state,
+                own_depth,
             )
             for draw in each.draws
         ]
         count = samples if each.multisampled else 1
-        plan = _Plan(each, draws, count, premultiplied(background), always_jitter)
+        plan = _Plan(each, draws, count, premultiplied(background), always_jitter or own_depth)
         plans.append(plan)
         drawn[each.name] = plan.results
     *earlier, frame = plans
@@ -223,7 +226,11 @@ class _Plan:
             textures = (*step.textures, reading(peeled), reading(self._depth))
             uniforms = step.uniforms + struct.pack("I", number)
             select.append(step._replace(uniforms=uniforms, textures=textures))
-        merge: list[Step] = [Copy(keys, peeled), Begin(target), quads.merged(layer, keys, blends.pop())]
+        merge: list[Step] = [
+            Copy(keys, peeled),
+            Begin(target),
+            quads.merged(layer, keys, blends.pop()),
+        ]
         yield Begin(Target((peeled,)), ((0,) * 4,))
         yield Peeled(select, merge)
         yield Begin(target)

@@ -33,7 +33,7 @@ class Program:
 
     `vec2 host_shift` is the offset of `Jittered`. `vec4 host_clip` holds that in clip space, and
     then the factors of z and w that turn a depth from 0 to 1 into the host's clip z: (1, 0) with
-    clip control, and (2, -1) without.
+    clip control or a depth of the shader's own, and otherwise (2, -1).
     """
 
     vertex: str
