@@ -140,10 +140,10 @@ def blaming_the_caller() -> Iterator[None]:
     except Exception as error:
         if isinstance(error, Error) and not isinstance(error, Mistake):
             raise
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [frame for frame in frames if is_authored(frame.filename)]
-        users = [frame for frame in own if not frame.filename.startswith(PACKAGE)] or own
-        place = f"{Path(users[-1].filename).name}, line {users[-1].lineno}: " if users else ""
+        calls = [(f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__)]
+        own = [(file, line) for file, line in calls if is_authored(file)]
+        users = [(file, line) for file, line in own if not file.startswith(PACKAGE)] or own
+        place = f"{Path(users[-1][0]).name}, line {users[-1][1]}: " if users else ""
         if isinstance(error, SyntaxError) and error.filename:
             place, cause = f"{Path(error.filename).name}, line {error.lineno}: ", error.msg
         elif isinstance(error, RecursionError):
