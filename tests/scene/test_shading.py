@@ -20,6 +20,7 @@ def test_normals_made_in_bulk_are_those_made_alone_to_the_bit(dtype):
     shade_together(together)
     for mesh, alone in zip(together, crowd(), strict=True):
         assert mesh.has_cached("surface")
+        assert np.array_equal(mesh.triangles, alone.triangles)
         one, other = mesh.surface(), alone.surface()
         assert (one.normals[one.triangles] == other.normals[other.triangles]).all()
         assert (one.sources[one.triangles] == mesh.triangles).all()

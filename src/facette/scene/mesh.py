@@ -25,8 +25,8 @@ T = TypeVar("T")
 _CORNERS = {"points": 1, "lines": 2, "triangles": 3}
 _PER_VERTEX = ("normals", "tangents", "vertex_colors", "joints", "joint_weights")
 _PER_FACE = ("face_colors", "smoothing_groups")
-_SHAPE = frozenset({"vertices", "faces", "kind"})
-_GEOMETRY = _SHAPE | {*_PER_VERTEX, *_PER_FACE, "uvs", "morph_targets", "crease_angle"}
+SHAPE = frozenset({"vertices", "faces", "kind"})
+_GEOMETRY = SHAPE | {*_PER_VERTEX, *_PER_FACE, "uvs", "morph_targets", "crease_angle"}
 
 
 class Mesh(Editable):
@@ -179,7 +179,7 @@ class Mesh(Editable):
                 return np.arange(self.face_count * corners, dtype=np.int32).reshape(-1, corners)
             return triangulate(self.vertices, self.polygons)
 
-        return self.cached("primitives", lambda: frozen(build()), _SHAPE)
+        return self.cached("primitives", lambda: frozen(build()), SHAPE)
 
     @property
     def triangles(self) -> np.ndarray:
@@ -197,19 +197,19 @@ class Mesh(Editable):
     def points(self) -> np.ndarray:
         """The vertices that take up room in a picture: those that are finite and in use."""
         return self.cached(
-            "points", lambda: frozen(measures.used_points(self.vertices, self._corners)), _SHAPE
+            "points", lambda: frozen(measures.used_points(self.vertices, self._corners)), SHAPE
         )
 
     @property
     def bounds(self) -> np.ndarray | None:
         """The lowest and highest corner of `points` as a (2, 3) array, or None for no points."""
-        box = self.cached("bounds", lambda: measures.bounding_box(self.points), _SHAPE)
+        box = self.cached("bounds", lambda: measures.bounding_box(self.points), SHAPE)
         return None if box is None else box.copy()
 
     @property
     def area(self) -> float:
         return self.cached(
-            "area", lambda: measures.surface_area(self.vertices, self.triangles), _SHAPE
+            "area", lambda: measures.surface_area(self.vertices, self.triangles), SHAPE
         )
 
     @property

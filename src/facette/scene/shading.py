@@ -8,9 +8,10 @@ import numpy as np
 
 from facette.errors import Error
 from facette.geometry import surface as surfaces
+from facette.geometry.polygons import Polygons, triangulate
 from facette.geometry.surface import Surface
 from facette.scene.checks import frozen
-from facette.scene.mesh import Mesh
+from facette.scene.mesh import SHAPE, Mesh
 
 _WINDING_SAMPLES = 64
 _SMALL, _AT_ONCE = 512, 256  # triangles, and meshes
@@ -56,9 +57,24 @@ def shade_together(meshes: Sequence[Mesh]) -> None:
 
         for start in range(0, len(crowd), _AT_ONCE):
             some = crowd[start : start + _AT_ONCE]
+            _triangulate_together([mesh for mesh in some if mesh.triangle_count > mesh.face_count])
             arrays = [(mesh.vertices, mesh.triangles, _faces_of(mesh)) for mesh in some]
             for mesh, surface in zip(some, crease_surfaces(arrays, angle), strict=True):
                 mesh.cached("surface", partial(_frozen, surface))
+
+
+def _triangulate_together(meshes: Sequence[Mesh]) -> None:
+    if not (meshes := [mesh for mesh in meshes if not mesh.has_cached("primitives")]):
+        return
+    polygons = [mesh.polygons for mesh in meshes]
+    firsts = np.cumsum([0] + [len(mesh.vertices) for mesh in meshes[:-1]], dtype=np.int32)
+    indices = [each.indices + first for each, first in zip(polygons, firsts, strict=True)]
+    joined = Polygons(np.concatenate(indices), np.concatenate([each.sizes for each in polygons]))
+    triangles = triangulate(np.concatenate([mesh.vertices for mesh in meshes]), joined)
+    counts = [mesh.triangle_count for mesh in meshes]
+    triangles -= firsts.repeat(counts)[:, None]
+    for mesh, own in zip(meshes, np.split(triangles, np.cumsum(counts)[:-1]), strict=True):
+        mesh.cached("primitives", partial(frozen, own), SHAPE)
 
 
 def _faces_of(mesh: Mesh) -> np.ndarray:
