@@ -86,7 +86,7 @@ def _in_a_known_type(array: np.ndarray, name: str) -> np.ndarray:
             "from 0 to 255, or to int32 or uint32 for an integer texture"
         )
     with np.errstate(over="ignore"):  # what float32 cannot hold becomes infinite, as in GL
-        return np.ascontiguousarray(array, f"{kind}{size if kind == 'u' else 4}")
+        return array.astype(f"{kind}{size if kind == 'u' else 4}", copy=False)
 
 
 def storage_for(array: np.ndarray, srgb: bool, grey: bool) -> tuple[Storage, str]:

@@ -34,7 +34,7 @@ def upload(pixels: np.ndarray, swizzle: str, srgb: bool, pyramid: Pyramid, level
     elif swizzle == "rgba" and not srgb:
         interior[...] = pixels
     else:
-        _expand(pixels, swizzle, srgb, interior)
+        _expand(np.ascontiguousarray(pixels), swizzle, srgb, interior)
 
 
 class _Expansion(jit.Record):
