@@ -47,3 +47,14 @@ def test_options_give_the_picture_of_the_library(options, settings):
 def test_a_section_that_cannot_be_made_is_refused(options, message, capsys):
     assert render(options) != 0
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("lens", ["", "--orthographic"])
+def test_a_floor_leaves_the_model_large_and_whole(lens):
+    def rows(options):
+        assert render(f"--size 120x90 --color red --outputs object_id -o ids.npy {options}") == 0
+        return np.flatnonzero((np.load("ids.npy") == 0).any(axis=1))
+
+    alone, standing = rows(lens), rows(f"{lens} --floor mirror")
+    assert len(standing) > 0.8 * len(alone)
+    assert 0 < standing[0] < standing[-1] < 89

@@ -14,9 +14,17 @@ from facette.scene.scene import Scene
 _RINGS, _SPOKES = 16, 64
 # Of the scene's diagonal.
 _RADIUS, _GAP = 0.9, 1e-4
+# Of the scene's height: how much of its reflection an automatic camera makes room for.
+_REFLECTED = 0.4
 
 
-def reflecting_floor(scene: Scene, kind: str = "mirror", up: Any = None) -> Mesh:
+class Floor(Mesh):
+    """Automatic cameras frame what stands on it and `focus`, and let it run off the picture."""
+
+    focus: np.ndarray
+
+
+def reflecting_floor(scene: Scene, kind: str = "mirror", up: Any = None) -> Floor:
     """A disc of "mirror" or "water" just under a scene, which fades out towards its rim."""
     is_water = checks.one_of("mirror", "water")(kind, "kind") == "water"
     right, up, front = upright_axes(scene.up if up is None else checks.direction(up, "up"))
@@ -31,7 +39,7 @@ def reflecting_floor(scene: Scene, kind: str = "mirror", up: Any = None) -> Mesh
     turned = np.roll(grid, -1, axis=1)
     colors = np.ones((_RINGS, _SPOKES, 4))
     colors[..., 3:] = np.sin(np.pi / 2 * np.minimum(2.5 * (1 - radii), 1)) ** 2
-    return Mesh(
+    floor = Floor(
         middle + _RADIUS * diagonal * offsets.reshape(-1, 3),
         np.dstack([grid[:-1], grid[1:], turned[1:], turned[:-1]]).reshape(-1, 4),
         normals=np.tile(up, (grid.size, 1)),
@@ -42,3 +50,5 @@ def reflecting_floor(scene: Scene, kind: str = "mirror", up: Any = None) -> Mesh
         linework=Linework(lines=False),
         name="floor",
     )
+    floor.focus = middle - _REFLECTED * ((high - low) @ np.abs(up)) * up
+    return floor

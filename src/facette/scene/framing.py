@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike
 
 from facette.errors import Error
 from facette.geometry.measures import bounding_box, used_points
+from facette.geometry.transforms import transform_points
 from facette.scene import checks
 from facette.scene.camera import Camera, Size, field_of_view, orbit_axes, view_matrix
+from facette.scene.floors import Floor
 from facette.scene.node import Member
 from facette.scene.scene import Scene, as_scene
 
@@ -147,8 +149,12 @@ class _Shot:
 
     def _offsets(self) -> Iterator[np.ndarray]:
         objects = self.scene.objects
-        for points in objects.outline(boxed=np.full(len(objects), len(objects) > _CROWD)):
+        floors = {n: mesh for n, mesh in enumerate(objects.meshes) if isinstance(mesh, Floor)}
+        for points in objects.outline(np.full(len(objects), len(objects) > _CROWD), [*floors]):
             yield points - self.center[:, None]
+        for index, floor in floors.items():
+            focus = transform_points(objects.world_from_model[index], floor.focus[None])
+            yield (focus - self.center).T
 
     def camera(self, axes: np.ndarray, reach: np.ndarray) -> Camera:
         """The camera whose four sides just clear the subject."""

@@ -220,13 +220,14 @@ class Objects(Sequence[SceneObject]):
         with np.errstate(over="ignore", invalid="ignore"):
             return measures.box_corners(boxes) @ linear.mT + offset
 
-    def outline(self, boxed: np.ndarray) -> Iterator[np.ndarray]:
+    def outline(self, boxed: np.ndarray, without: Sequence[int] = ()) -> Iterator[np.ndarray]:
         """Batches (3, n) of world points whose hull holds everything.
 
         They are the vertices of the objects or, where `boxed` is true, the corners of their boxes.
         """
         corners, shapes = self.corners(), self.shapes()
         placed = np.isfinite(corners).all(axis=(1, 2))
+        placed[list(without)] = False
         if (placed & boxed).any():
             yield corners[placed & boxed].reshape(-1, 3).T
         for index in np.flatnonzero(placed & ~boxed):
