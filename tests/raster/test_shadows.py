@@ -232,3 +232,10 @@ def test_what_cannot_be_done_is_refused():
         fc.Shadows(resolution=8193)
     with pytest.raises(fc.Error, match="ground must be True, False or of type Ground"):
         fc.render(level(1), ground=0.5)
+
+
+def test_a_ground_far_below_leaves_an_orthographic_picture_alone():
+    def picture(**options):
+        return fc.render(fc.shapes.torus(), size=(64, 48), orthographic=True, **options).color
+
+    assert np.array_equal(picture(ground=fc.Ground(height=-1e7)), picture(shadows=True))

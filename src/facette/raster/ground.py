@@ -52,6 +52,9 @@ _CONTACT_TAPS, _CONTACT_SIZE = 16, 160
 _KEY_BORDER, _CONTACT_BORDER = 0.25, 0.05
 # Of the scene's diagonal: the ground lies this much lower, under faces that lie in its plane.
 _SINK = 2e-4
+# Of the scene's diagonal. No shadow shows on a ground that is farther away, and its size would use
+# up the precision of an orthographic camera's depth.
+_FARTHEST = 300
 _LUMINANCE = (0.2126, 0.7152, 0.0722)
 _SQUARE = np.array([(-1, -1), (1, -1), (-1, 1), (1, 1)], np.float32)
 _SHARE = {"share": Target(gl.Output("r8"), (0.0,))}
@@ -78,6 +81,7 @@ class GroundPlane:
         centre = middle + (height - _SINK * diagonal - middle @ up) * up
         reach = _REACH * (diagonal / 2 + math.dist(middle, centre))
         sides = reach * np.stack([right, -front], axis=1)
+        self.is_near = math.dist(middle, centre) <= _FARTHEST * diagonal
         self.corners = centre + _SQUARE @ sides.T
 
         contact_reach = _CONTACT_REACH * diagonal or 1.0

@@ -52,6 +52,7 @@ def add_scenery(prepared: "PreparedScene", scene: Scene) -> Scenery:
     corners = corners[np.isfinite(corners).all(axis=(1, 2))]
     box = casting_box(corners, scene.up)
     ground = GroundPlane(scene.ground, scene, box_around(corners)) if scene.ground else None
+    ground = ground if ground and ground.is_near else None
 
     casting: list[Draw] = []
     if scene.shadows or scene.ground:
