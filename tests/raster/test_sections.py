@@ -182,3 +182,29 @@ def test_what_is_cut_away_casts_no_shadow():
 
     whole, cut = floor(), floor(fc.Plane(0, -1, 0, cap=True))
     assert whole.tolist() == [0, 0] and cut[0] > 100 and cut[1] == 0
+
+
+@pytest.mark.parametrize("cap", [RED, fc.Hatching("red", fill=RED)])
+@pytest.mark.parametrize(
+    "sides", [{"back_material": fc.Unlit("lime")}, {"material": fc.Unlit("blue", cull="back")}]
+)
+def test_the_rim_of_a_cap_shows_nothing_of_the_inside(sides, cap):
+    ball = fc.shapes.sphere(1.5, **{"material": fc.Unlit("blue")} | sides)
+    scene = fc.Scene(fc.Node(ball, translation=(0, 0, 5)), clip_planes=beyond(3.9, cap))
+    whole, cut = (shot(each).color for each in (fc.Node(ball, translation=(0, 0, 5)), scene))
+    assert cut[CENTRE].tolist() == [255, 0, 0, 255]
+    assert cut[..., 1].max() == 0
+    assert np.array_equal(cut[..., 3], whole[..., 3])
+
+
+@pytest.mark.parametrize("neighbours", [0, 2])
+@pytest.mark.parametrize("shells", [32, 300])
+def test_any_number_of_shells_may_lie_inside_each_other(shells, neighbours):
+    box = fc.shapes.box(1.0)
+    vertices = [box.vertices * size for size in np.linspace(10, 20, shells)]
+    faces = [box.triangles + len(box.vertices) * number for number in range(shells)]
+    onion = fc.Mesh(np.concatenate(vertices), np.concatenate(faces), material=fc.Unlit("blue"))
+    others = [cube(4, (12.1, 0, 0)), cube(4, (12.1, 4, 0))][:neighbours]
+    frame = data(fc.Scene([onion, *others], clip_planes=fc.Plane(0, 0, -1, cap=RED)), ABOVE)
+    assert cap_area(frame) == 400 + 16 * neighbours
+    assert (frame.color[frame.object_id == 0] == (255, 0, 0, 255)).all()

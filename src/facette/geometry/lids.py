@@ -29,6 +29,12 @@ def closed_surface(vertices: np.ndarray, triangles: np.ndarray) -> np.ndarray | 
     return triangles if len(triangles) else None
 
 
+def piece_count(triangles: np.ndarray) -> int:
+    """Of a surface whose vertices are welded."""
+    roots = _components(triangles[:, :2].ravel(), triangles[:, 1:].ravel(), triangles.max() + 1)
+    return len(np.unique(roots[triangles[:, 0]]))
+
+
 def _solid_parts(vertices: np.ndarray, triangles: np.ndarray, lids: np.ndarray) -> np.ndarray:
     """All of the surface and its lids, or else those of its connected pieces that are no sheets."""
     both = np.concatenate([triangles, lids])

@@ -6,6 +6,10 @@ et al. 1992, "Interactive Inspection of Solids"). A quad in the plane then shows
 is not zero. With several samples, the resolve turns the count into the share of the pixel that is
 inside, which becomes the cap's alpha.
 
+Alpha cannot pick samples, so along the rim a little shows of what is behind the cap. Usually that
+is the solid's own colour. Where its back faces are culled or have another material, they are drawn
+once more in those pixels, painted like the cap. They cover just the samples that are inside.
+
 Each instance has a mat4, `solid`:
 
     | centre of its box, coarse | object id                    |
@@ -24,7 +28,7 @@ from facette.materials.maps import Maps
 from facette.materials.precision import from_eye
 from facette.materials.surfaces import Point, Site
 from facette.raster import shaders
-from facette.raster.clipping import height_above, rounding_at
+from facette.raster.clipping import cutting_plane, height_above, rounding_at
 from facette.raster.shaders import Variant
 from facette.raster.viewpoint import Viewpoint, clip_varyings
 from facette.shader import (
@@ -51,8 +55,8 @@ from facette.shader import (
     where,
 )
 
-DIGITS, BASE = 3, 128
-"""A counter is a signed digit of a float: the sum over four samples of a count from -15 to 15."""
+BITS = 21
+"""Of a float, for its counters. Each is a signed digit: the sum of the counts of four samples."""
 _SAMPLES = 4
 # How far off the depth of a rasterized plane may be: as a share of itself, and of its change from
 # pixel to pixel, since vertices move to a grid of 1/256 pixel.
@@ -62,9 +66,12 @@ _DEPTH_ROUNDING, _SNAPPING = 1e-6, 0.01
 class CapVariant(NamedTuple):
     look: Variant
     role: str
-    """What it writes: "color", "depth" for the depth buffer, or "data" for that and the outputs."""
+    """What it writes: "color", "depth" for the depth buffer, "data" for that and the outputs, or
+    "rim" for the colour behind its rim."""
     hatched: bool
     is_sorted: bool
+    leaves_rim: bool = False
+    """Whether a draw with the role "rim" paints the pixels that are partly inside."""
 
 
 @lru_cache(maxsize=shaders.MAX_PROGRAMS)
@@ -77,15 +84,27 @@ def cap_program(variant: CapVariant) -> gl.Program:
     return gl.Program(partial(_cap_vertex, variant), partial(_cap_fragment, variant))
 
 
-def _counting_vertex(variant: Variant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
+@lru_cache(maxsize=shaders.MAX_PROGRAMS)
+def rim_program(shell: Variant, variant: CapVariant) -> gl.Program:
+    def vertex(v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
+        clip, distances = _beyond_the_plane(shell, v, u)
+        return clip, _solid_varyings(v, u) | {"clip_distance": distances}
+
+    return gl.Program(vertex, partial(_cap_fragment, variant))
+
+
+def _beyond_the_plane(variant: Variant, v: Any, u: Any) -> tuple[Vec4, list[Float]]:
+    """A vertex of a solid, and the clip distances that keep what the eye sees through the plane."""
     clip, varyings = shaders.vertex(variant, v, u)
     plane, position = u.planes.equations[u.cap.plane], varyings["position"]
     height = height_above(plane, position) + rounding_at(position)
     beyond = where(dot(plane, Viewpoint.of(u, variant.reflected).eye) < 0, height, -height)
-    varyings = {
-        "unit": flat(v.solid[3] * v.solid[1, 3]),
-        "clip_distance": [where(_meets(plane, *_box(v, u)), beyond, -1.0)],
-    }
+    return clip, [where(_meets(plane, *_box(v, u)), beyond, -1.0)]
+
+
+def _counting_vertex(variant: Variant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
+    clip, distances = _beyond_the_plane(variant, v, u)
+    varyings = {"unit": flat(v.solid[3] * v.solid[1, 3]), "clip_distance": distances}
     # The count needs no depth, and must not lose what lies past the camera's far plane.
     return vec4(clip.xy, 0.5 * clip.w, clip.w), varyings
 
@@ -103,14 +122,6 @@ def _cap_vertex(variant: CapVariant, v: Any, u: Any) -> tuple[Vec4, dict[str, An
         right, up = plane_axes(plane.xyz, u.cap.up)
         position += right * (v.position.x * dot(abs(right), half))
         position += up * (v.position.y * dot(abs(up), half))
-    varyings = {
-        "middle": flat(middle),
-        "half": flat(half),
-        "channel": flat(v.solid[3]),
-        "per_unit": flat(_SAMPLES / v.solid[1, 3]),
-        "lean": flat(1 - counter % 2 * 2),
-        "object_id": int_(v.solid[0, 3]),
-    }
     viewpoint = Viewpoint.of(u, look.reflected)
     clip = viewpoint.clip_from_world @ vec4(position, 1)
     if variant.is_sorted:
@@ -119,11 +130,23 @@ def _cap_vertex(variant: CapVariant, v: Any, u: Any) -> tuple[Vec4, dict[str, An
         per_pixel = dot(abs(_depth_slope(plane, viewpoint)), 2 / u.view.size)
         step = clip.z * _DEPTH_ROUNDING + clip.w * per_pixel * _SNAPPING
         clip = vec4(clip.xy, clip.z - (counter + 1) * step, clip.w)
-    return clip, varyings | clip_varyings(u, position, look.planes, look.reflected)
+    return clip, _solid_varyings(v, u) | clip_varyings(u, position, look.planes, look.reflected)
+
+
+def _solid_varyings(v: Any, u: Any) -> dict[str, Any]:
+    middle, half = _box(v, u)
+    return {
+        "middle": flat(middle),
+        "half": flat(half),
+        "channel": flat(v.solid[3]),
+        "per_unit": flat(_SAMPLES / v.solid[1, 3]),
+        "lean": flat(1 - v.solid[2, 3] % 2 * 2),
+        "object_id": int_(v.solid[0, 3]),
+    }
 
 
 def _cap_fragment(variant: CapVariant, f: Any, u: Any) -> dict[str, Any]:
-    look, paints = variant.look, variant.role == "color"
+    look, paints, is_rim = variant.look, variant.role == "color", variant.role == "rim"
     viewpoint, plane = Viewpoint.of(u, look.reflected), _section(u, look)
 
     # Taken from the pixel and not from the quad, depth is exactly the same for overlapping caps.
@@ -134,10 +157,18 @@ def _cap_fragment(variant: CapVariant, f: Any, u: Any) -> dict[str, Any]:
     depth += depth * _DEPTH_ROUNDING + fwidth(depth) * (0.5 if paints else _SNAPPING)
     placed = {} if variant.is_sorted else {"frag_depth": depth}
 
-    count = dot(texel_fetch(u.counts, ivec2(f.coord.xy)), f.channel)
-    coverage = min_(abs(_lowest_digit(count * f.per_unit)) / _SAMPLES, 1)
-    if coverage < (0.1 if paints else 0.5) or any_(abs(position - f.middle) > f.half):
+    counts = texel_fetch(u.counts, ivec2(f.coord.xy)) * f.per_unit
+    count = _lowest_digit(dot(counts, f.channel), u.cap.base) / _SAMPLES
+    coverage = min_(abs(count), 1)
+    if coverage < (0.1 if paints or is_rim else 0.5) or any_(abs(position - f.middle) > f.half):
         discard()
+    # Where another solid's cap shares the pixel, that may have painted over the rim.
+    if variant.leaves_rim and coverage < 1 and dot(abs(counts), u.channels) == coverage * _SAMPLES:
+        discard()
+    if is_rim:
+        others = [height_above(cutting_plane(u, n), position) < 0 for n in list(range(look.planes))]
+        if any_([coverage == 1, f.front_facing == (count > 0), *others]):
+            discard()
 
     right, up = plane_axes(u.planes.equations[u.cap.plane].xyz, u.cap.up)
     offset = position - from_eye(u.cap.origin_coarse, u.cap.origin_fine, u.view)
@@ -154,6 +185,8 @@ def _cap_fragment(variant: CapVariant, f: Any, u: Any) -> dict[str, Any]:
     color = surface_color(look.surface, look.lighting, look.alpha_mode, point, u)
     if variant.hatched:
         color = hatched(color, place, f.lean, u.hatching)
+    if is_rim:
+        return {"color": color}
     if paints:
         return placed | {"color": color * coverage}
     if variant.role == "depth":
@@ -195,7 +228,7 @@ def _depth_slope(plane: Vec4, viewpoint: Viewpoint) -> Vec2:
     return -in_clip_space.xy / in_clip_space.z
 
 
-def _lowest_digit(number: Float) -> Float:
-    """From -BASE / 2 to BASE / 2. Lower digits, now a fraction, are rounded away."""
+def _lowest_digit(number: Float, base: Float) -> Float:
+    """From -base / 2 to base / 2. Lower digits, now a fraction, are rounded away."""
     whole = floor(number + 0.5)
-    return whole - BASE * floor(whole / BASE + 0.5)
+    return whole - base * floor(whole / base + 0.5)

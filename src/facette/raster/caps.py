@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from facette import gl
-from facette.materials.appearance import material_of
+from facette.geometry.lids import piece_count
+from facette.materials.appearance import material_of, sides_of
 from facette.materials.hatching import hatching_uniforms, origin_and_diagonal
 from facette.materials.precision import split
 from facette.materials.recipes import cap_look
 from facette.raster.batches import Batch
-from facette.raster.cap_shaders import BASE, DIGITS, CapVariant, cap_program, counting_program
+from facette.raster.cap_shaders import BITS, CapVariant, cap_program, counting_program, rim_program
 from facette.raster.clipping import cut_uniforms
 from facette.raster.parts import Layers, Needs, Part
 from facette.raster.passes import Draw, Pass, Rendered, Target
@@ -30,7 +31,8 @@ from facette.scene.solids import Solids, solids_cut_by
 if TYPE_CHECKING:
     from facette.raster.mirrors import MirrorPlane
 
-_COUNTERS_PER_PASS = 4 * DIGITS
+# With three counters in a float, each can count so many shells that lie inside each other.
+_SHALLOW = 2 ** (BITS // 3 - 3) - 1
 _SQUARE = [[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]]
 _FORMATS = ("r32f", "rg32f", "rgba32f", "rgba32f")  # GL cannot draw into three floats
 
@@ -38,6 +40,7 @@ _COUNTING = gl.State(clip_depth="zero_to_one", blend=("one", "one"))
 _OPAQUE = gl.State(depth_test="gequal", clip_depth="zero_to_one")
 _PAINTING = replace(_OPAQUE, depth_write=False, blend=("one", "one_minus_src_alpha"))
 _SORTED = replace(_PAINTING, sort=True)
+_RIM = replace(_OPAQUE, depth_write=False, polygon_offset=(0.05, 16))
 
 
 class _Group(NamedTuple):
@@ -73,9 +76,16 @@ class Section:
         self.sources: list[Editable | None] = [self._hatching]
         self._parts: dict[tuple[Mesh | None, Needs], Part] = {}
 
+        counters = max(int(each.counters.max()) + 1 for each in solids)
+        is_shared = counters > 1 and all(_is_shallow(each.shell) for each in solids)
+        self._digits = 3 if is_shared else 1
+        floats = -(-counters // self._digits)
+        self._channels = [min(left, 4) for left in range(floats, 0, -4)]  # of each counting pass
+
         origin, diagonal = origin_and_diagonal(solids)
         coarse, fine = split(origin)
         cap = {"plane": self._number, "up": scene.up, "origin_coarse": coarse, "origin_fine": fine}
+        cap["base"] = 2.0 ** (BITS // self._digits)
         self._uniforms = {"cap": gl.UniformBlock(cap)}
         if self._hatching:
             lines = hatching_uniforms(self._hatching, diagonal)
@@ -84,8 +94,7 @@ class Section:
         self._groups: list[_Group] = []
         for each in solids:
             others = [numbers[one] for one in scene.objects.planes(each.ids[0]) if one is not plane]
-            self._groups += _groups(each, scene.objects, tuple(others))
-        self._counters = max(int(each.counters.max()) + 1 for each in solids)
+            self._groups += _groups(each, scene.objects, tuple(others), self._digits)
 
     def add_to(
         self, layers: Layers, needs: Needs, has_data: bool, mirror: "MirrorPlane | None"
@@ -112,7 +121,11 @@ class Section:
                 layers[layer].append(self._draw(group, part, counts, state, role, reflected))
             if has_color and not is_unpainted:
                 layer, state = ("blend", _SORTED) if is_clear else ("cap colors", _PAINTING)
-                layers[layer].append(self._draw(group, part, shares, state, "color", reflected))
+                cap = self._draw(group, part, shares, state, "color", reflected)
+                layers[layer].append(cap)
+                if not is_clear and _has_another_inside(group.look):
+                    rim = self._variant(group, part, "rim", False, reflected)
+                    layers["cap rims"].append(_rim_draw(group, cap, rim))
 
         passes = list(self._counting(shares, True, mirror)) if has_color else []
         return passes + (list(self._counting(centres, False, mirror)) if has_data else [])
@@ -121,9 +134,8 @@ class Section:
         self, name: str, multisampled: bool, mirror: "MirrorPlane | None"
     ) -> Iterator[Pass]:
         uniforms = self._uniforms | (mirror.uniforms if mirror else {})
-        for number, first in enumerate(range(0, self._counters, _COUNTERS_PER_PASS)):
-            last_channel = (min(self._counters - first, _COUNTERS_PER_PASS) - 1) // DIGITS
-            target = Target(gl.Output(_FORMATS[last_channel]), (0.0,) * 4)
+        for number, channels in enumerate(self._channels):
+            target = Target(gl.Output(_FORMATS[channels - 1]), (0.0,) * 4)
             groups = [group for group in self._groups if group.counting_pass == number]
             draws = [_counting_draw(group, mirror is not None) for group in groups]
             yield Pass(f"{name} {number}", {"counts": target}, draws, uniforms, 1.0, multisampled)
@@ -144,16 +156,13 @@ class Section:
     def _draw(
         self, group: _Group, part: Part, counts: str, state: gl.State, role: str, reflected: bool
     ) -> Draw:
-        others = group.other_planes
-        look = part.variant._replace(planes=len(others), reflected=reflected)
         own = {
-            "cut": cut_uniforms(others),
+            "cut": cut_uniforms(group.other_planes),
             "counts": Rendered(f"{counts} {group.counting_pass}", "counts"),
+            "channels": np.float32(np.arange(4) < self._channels[group.counting_pass]),
         }
         return Draw(
-            cap_program(
-                CapVariant(look, role, role == "color" and self._hatching is not None, state.sort)
-            ),
+            cap_program(self._variant(group, part, role, state.sort, reflected)),
             {"position": _corners(), "solid": group.solid},
             None,
             "triangle_fan",
@@ -162,14 +171,33 @@ class Section:
             state,
         )
 
+    def _variant(
+        self, group: _Group, part: Part, role: str, is_sorted: bool, reflected: bool
+    ) -> CapVariant:
+        look = part.variant._replace(planes=len(group.other_planes), reflected=reflected)
+        is_hatched = role in ("color", "rim") and self._hatching is not None
+        leaves_rim = role == "color" and not is_sorted and _has_another_inside(group.look)
+        return CapVariant(look, role, is_hatched, is_sorted, leaves_rim)
 
-def _groups(solids: Solids, objects: Objects, other_planes: tuple[int, ...]) -> Iterator[_Group]:
-    passes, within = np.divmod(solids.counters, _COUNTERS_PER_PASS)
+
+def _is_shallow(shell: Mesh) -> bool:
+    return shell.cached("pieces", lambda: piece_count(shell.triangles)) <= _SHALLOW
+
+
+def _has_another_inside(mesh: Mesh) -> bool:
+    return sides_of(mesh) != [(material_of(mesh), None)]
+
+
+def _groups(
+    solids: Solids, objects: Objects, other_planes: tuple[int, ...], digits: int
+) -> Iterator[_Group]:
+    passes, within = np.divmod(solids.counters, 4 * digits)
     rows = np.zeros((len(passes), 4, 4), np.float32)
     rows[:, 0, :3], rows[:, 1, :3] = split(solids.boxes.mean(axis=1))
     rows[:, 2, :3] = (solids.boxes[:, 1] - solids.boxes[:, 0]) / 2
-    rows[:, 3] = np.eye(4)[within // DIGITS]
-    rows[:, :3, 3] = np.transpose([solids.ids, BASE ** (within % DIGITS), solids.counters])
+    rows[:, 3] = np.eye(4)[within // digits]
+    units = 2 ** (BITS // digits * (within % digits))
+    rows[:, :3, 3] = np.transpose([solids.ids, units, solids.counters])
     for number in set(passes.tolist()):
         chosen = passes == number
         batch = Batch.uncut(solids.shell, solids.ids[chosen].tolist(), objects)
@@ -183,6 +211,16 @@ def _counting_draw(group: _Group, reflected: bool) -> Draw:
         program=counting_program(part.variant._replace(reflected=reflected)),
         attributes={**draw.attributes, "solid": group.solid},
         state=_COUNTING,
+    )
+
+
+def _rim_draw(group: _Group, cap: Draw, variant: CapVariant) -> Draw:
+    shell, faces = Part.bare(group.batch), _counting_draw(group, variant.look.reflected)
+    mesh = gl.UniformBlock({**faces.uniforms["mesh"], **cap.uniforms["mesh"]})
+    return faces._replace(
+        program=rim_program(shell.variant._replace(reflected=variant.look.reflected), variant),
+        uniforms={**faces.uniforms, **cap.uniforms, "mesh": mesh},
+        state=_RIM,
     )
 
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 # In the order of drawing. Opaque draws come early, so that what they hide is never shaded.
 _LAYERS = (
-    *("unpainted", "opaque", "mask", "cap depths", "cap colors", "ground"),
+    *("unpainted", "opaque", "mask", "cap rims", "cap depths", "cap colors", "ground"),
     *("hidden lines", "see-through", "blend", "lines"),
 )
 _FEW = 8
