@@ -27,7 +27,9 @@ def caps_and_lines():
         fc.shapes.points(-path, color="blue", point_size=7),
     ]
     options = {"lines": True, "hidden_lines": "dashed", "line_width": 2, "orthographic": True}
-    return [*still_life(clip_planes=plane), *strokes], options
+    ring, block = still_life(clip_planes=plane)
+    ring.meshes[0].back_material = fc.Unlit("lime")
+    return [ring, block, *strokes], options
 
 
 def water_and_transparency():

@@ -48,6 +48,17 @@ def test_a_surface_that_overlaps_itself_is_blended_in_order():
     assert centre_color(box, background="black") == pytest.approx((128, 64, 0, 255), abs=1)
 
 
+@pytest.mark.parametrize("samples", [1, 4])
+@pytest.mark.parametrize(("count", "opacity"), [(60, 0.05), (200, 0.02), (600, 0.001)])
+def test_many_faint_layers_add_up(count, opacity, samples):
+    sheet = wall(material=fc.Unlit((200, 100, 50), opacity=opacity))
+    stack = [fc.Node(sheet, translation=(0, 0, layer / 1000)) for layer in range(count)]
+    through = (1 - opacity) ** count
+    expected = np.multiply((200, 100, 50), 1 - through) + 255 * through
+    found = centre_color(stack, background="white", samples=samples)
+    assert found[:3] == pytest.approx(expected, abs=1.5)
+
+
 def test_no_layer_of_hundreds_is_dropped():
     rng = np.random.default_rng(0)
     colors, expected, sheets = rng.integers(0, 256, (300, 3)), np.zeros(3), []

@@ -243,7 +243,7 @@ class Stages:
             self._corners, surface.samples, inputs, self._offsets, self.row_words, plan.needs_quads
         )
         merging = MergeSpec(
-            surface.samples, plan.outputs, writes, late, input_rows if reports else None
+            surface.samples, plan.outputs, writes, late, input_rows if reports else None, is_sorted
         )
         return fields | {
             "interpolate": self._address(interpolate, varyings),

@@ -207,6 +207,7 @@ class Tile(Record):
     layer_count = field(int_)
     has_floor = field(int_)
     has_overflowed = field(int_)
+    layers_blended = field(int_)
 
     own_planes = _Area((2 + 4 * MAX_OUTPUTS) * 4 * PLANE)
     ids = _Area(4 * PLANE)
@@ -219,6 +220,7 @@ class Tile(Record):
     inputs = _Area(MAX_ROWS * CHUNK)
     outputs = _Area(MAX_ROWS * CHUNK)
     layers = _Area((SORTED_LAYERS + 1) * 2 * 4 * PLANE)
+    remainders = _Area(4 * PLANE)
     survivors = _Area(2 * (MAX_JOB + 16))
     pieces = _Area(2 * (MAX_JOB * MAX_PIECES + 16))
     visits = _Area(0)  # as many as there are jobs

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
-from facette.gl.stages import queue
+from facette.gl.stages import queue, sorting
 from facette.gl.stages.blending import Blend, blended
 from facette.gl.stages.depth_stencil import (
     DEPTH_GROUP,
@@ -15,8 +16,8 @@ from facette.gl.stages.depth_stencil import (
     run_tests,
 )
 from facette.gl.stages.fragment import DISCARDED, first_rows, read_rows
-from facette.gl.stages.layout import CHUNK, NOWHERE, Counts, Pipeline, Tile, Visit
-from facette.gl.stages.pixels import Format, decode, encode, with_four_channels
+from facette.gl.stages.layout import CHUNK, NOWHERE, PLANE, Counts, Pipeline, Tile, Visit
+from facette.gl.stages.pixels import FORMATS, Format, decode, encode, with_four_channels
 from facette.gl.stages.queue import Fragments
 from facette.gl.stages.setup import tally
 from facette.jit import Pointer, for_each_lane, int64, lane
@@ -26,6 +27,9 @@ from facette.shader.types import Type
 
 # What became of a logged fragment.
 VERDICTS = (None, "depth test", "stencil test", "discard")
+
+_RGBA8 = FORMATS["rgba8"]
+_HALF = 128 / 255  # a remainder of 0, as it is stored
 
 
 class Write(NamedTuple):
@@ -44,11 +48,14 @@ class MergeSpec(NamedTuple):
     writes: tuple[Write, ...]
     tests: Tests  # those that run after shading
     logged_inputs: int | None = None  # for an inspected draw: how many rows of inputs to log
+    is_sorted: bool = False
 
 
 def merge(spec: MergeSpec, tile: Tile, visit: Visit, first: Int, stop: Int) -> None:
     planes, pipeline, samples = tile.planes, visit.pipeline, spec.samples
     rows = first_rows(spec.outputs)
+    bytewise = [write for write in spec.writes if write.blend and write.format == _RGBA8]
+    carrying = bytewise[0] if spec.is_sorted and bytewise else None
 
     def merge_vector(fragments: Fragments, start: Int) -> None:
         shaded = {
@@ -84,7 +91,13 @@ def merge(spec: MergeSpec, tile: Tile, visit: Visit, first: Int, stop: Int) -> N
                 words = [plane(planes, samples, group, sample) for group in groups]
                 color = with_four_channels(shaded[write.source], write.format)
                 is_loose = not fragments.is_block
-                _store(write, color, words, index, outcome.passed, is_loose, pipeline)
+                store = partial(
+                    _store, write, color, words, index, outcome.passed, is_loose, pipeline
+                )
+                if write is carrying and sorting.keeps_remainders(tile):
+                    store(tile.remainders + sample * PLANE)
+                else:
+                    store()
         if spec.logged_inputs is not None:
             _log(spec, tile, fragments, start, is_kept, outcomes)
 
@@ -99,10 +112,13 @@ def _store(
     passed: Bool,
     is_loose: bool,
     pipeline: Pipeline,
+    remainders: Pointer | None = None,
 ) -> None:
     old_words, is_in_range = [each[index] for each in planes], False
     if write.blend or not all(write.mask):
         old = decode(old_words, write.format)
+        if remainders is not None:
+            old += (decode([remainders[index]], _RGBA8) - _HALF) * (1 / 255)
         if write.blend:
             constant = pipeline.blend_color
             if write.format.is_packed:
@@ -110,6 +126,9 @@ def _store(
             color, is_in_range = blended(write.blend, color, old, constant), write.blend.is_mix
         color = where(write.mask, color, old)
     new_words = encode(color, write.format, is_in_range)
+    if remainders is not None:
+        lost = clamp(color, 0, 1) - decode(new_words, _RGBA8)
+        remainders[where(passed, index, NOWHERE)] = encode(lost * 255 + _HALF, _RGBA8)[0]
     for each, new, old_word in zip(planes, new_words, old_words, strict=True):
         if is_loose:  # a scatter can skip a lane without reading what is there
             each[where(passed, index, NOWHERE)] = new

@@ -3,6 +3,9 @@
 A sweep over the tile's translucent primitives keeps the farthest few fragments of each sample,
 in layers of depths and ids. The layers are then shaded and blended from the back, like so many
 opaque pictures. If any sample had more, the last layer becomes the floor of another sweep.
+
+Rounding to 8 bits after each layer would lose faint ones. So past the first few, where the errors
+begin to add up, each sample keeps what rounding took away and hands it to the next layer.
 """
 
 from __future__ import annotations
@@ -16,6 +19,8 @@ from facette.shader.values import Index
 
 _FLOOR = SORTED_LAYERS
 _LAYER = 2 * 4 * PLANE
+_ROUNDED_LAYERS = 4
+_NO_REMAINDER = 0x80808080 - 2**32  # four bytes of 128
 
 
 def layer_ids(tile: Tile, layer: Any) -> Pointer:
@@ -64,6 +69,17 @@ def _add_layer(tile: Tile, samples: int) -> Any:
     fill(layer_ids(tile, tile.layer_count), -(-samples * PLANE // 64) * 64, -1)
     tile.layer_count += 1
     return True
+
+
+def count_layer(tile: Tile, samples: Int) -> None:
+    tile.layers_blended += 1
+    if tile.layers_blended == _ROUNDED_LAYERS:
+        for sample in range(samples):
+            fill(tile.remainders + sample * PLANE, PIXELS, _NO_REMAINDER)
+
+
+def keeps_remainders(tile: Tile) -> Bool:
+    return tile.layers_blended >= _ROUNDED_LAYERS
 
 
 def raise_floor(tile: Tile, samples: Int) -> None:

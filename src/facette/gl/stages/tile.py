@@ -102,7 +102,7 @@ def _draw(tile: Tile, surface: Surface, visit_count: Int) -> None:
         while stop < visit_count and _visit(tile, stop).pipeline.order == order:
             stop += 1
 
-        tile.has_floor = 0
+        tile.has_floor = tile.layers_blended = 0
         while True:
             tile.layer_count = tile.has_overflowed = 0
             for index in range(first, stop):
@@ -111,6 +111,7 @@ def _draw(tile: Tile, surface: Surface, visit_count: Int) -> None:
                 _shade_visible(tile, surface, tile.ids, first, stop)
             for layer in range(tile.layer_count):
                 _shade_visible(tile, surface, sorting.layer_ids(tile, layer), first, stop)
+                sorting.count_layer(tile, surface.samples)
             if tile.has_overflowed == 0:
                 break
             sorting.raise_floor(tile, surface.samples)
