@@ -181,6 +181,8 @@ def test_a_uniform_may_change_its_type():
         (toy("texture(iChannel1, at).rgb"), {}, "reads the texture iChannel1; pass textures="),
         ("uniform vec3 tint;" + toy("tint"), {}, "reads the uniform tint; pass uniforms="),
         ("absent.frag", {}, "absent.frag: No such file"),
+        ("", {}, "the shader holds no code"),
+        ("a\0b", {}, "the shader, line 1"),
         (7, {}, "a function, GLSL text or a file, not int"),
         (gradient, {"size": (0, 4)}, "size"),
         (gradient, {"time": float("nan")}, "time"),

@@ -100,6 +100,8 @@ def test_a_shader_that_never_ends_is_stopped():
         ({"uniforms": {}}, "there is no uniform 'color'"),
         ({"uniforms": {"color": "red"}}, "'color' must hold real numbers"),
         ({"uniforms": {"color": np.ones(7)}}, "expected a number, vector or matrix"),
+        ({"attributes": np.eye(3)}, "attributes must be a dict"),
+        ({"uniforms": np.eye(4)}, "uniforms must be a dict"),
         ({"mode": "quads"}, "mode must be one of"),
         ({"instances": -1}, "instances must be"),
         ({"count": 9}, "vertex 8 is out of range"),

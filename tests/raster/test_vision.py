@@ -115,3 +115,8 @@ def test_a_whole_mask_follows_the_objects_pose():
     grown = wall(half=0.2, morph_targets=[fc.MorphTarget(wall(z=0, half=0.2).vertices)])
     masks = fc.render_masks([fc.Node(grown, morph_weights=[1]), wall(z=1)], camera())
     assert masks[0].whole_box == (22, 14, 20, 20) and masks[0].visible_pixels == 0
+
+
+def test_masks_take_no_samples():
+    with pytest.raises(fc.Error, match="no samples="):
+        fc.render_masks(fc.shapes.box(), samples=1)

@@ -2,6 +2,8 @@
 
 import math
 import random
+import runpy
+import sys
 
 import numpy as np
 import pytest
@@ -133,3 +135,11 @@ def random_numbers_in_a_per_pixel_loop(n):
 def test_side_effects_that_would_happen_only_once_are_refused(function, message):
     with pytest.raises(fc.ShaderError, match=message):
         evaluate(function, NUMBERS)
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="the syntax is new in Python 3.12")
+def test_a_helper_may_have_type_parameters(tmp_path):
+    path = tmp_path / "generic.py"
+    path.write_text("def positive[T](n: T) -> T:\n    return n if n > 0 else 0\n")
+    helper = runpy.run_path(path, run_name="__main__")["positive"]
+    assert evaluate(helper, NUMBERS).tolist() == NUMBERS.clip(0).tolist()

@@ -7,6 +7,7 @@ import numpy as np
 from facette.api.effects import with_effects
 from facette.api.render import render
 from facette.api.subjects import CameraLike, scene_of
+from facette.errors import Error
 from facette.raster.masks import ObjectMask, groups_apart, places_by_id, with_only
 from facette.scene.animation import Animation
 from facette.scene.camera import Size
@@ -25,6 +26,8 @@ def render_masks(
 
     The arguments are those of `render`, and the visible masks are its `object_id`.
     """
+    if unused := sorted(options.keys() & {"samples", "outputs"}):
+        raise Error(f"masks are taken at pixel centres, so render_masks has no {unused[0]}=")
     posed = with_effects(scene_of(scene), options).at(time, animation)
     frame = render(posed, camera, size, 1, time=time, outputs="object_id", **options)
     assert frame.camera is not None

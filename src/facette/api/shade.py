@@ -147,7 +147,7 @@ def is_shader(subject: Any) -> bool:
 
 
 def _is_source(text: str) -> bool:
-    return "\n" in text or {"{", ";"} <= {*text}
+    return not text or "\n" in text or "\0" in text or {"{", ";"} <= {*text}
 
 
 def _shader(fragment: Any) -> Callable[[Any, Any], Any] | fullscreen.Glsl:

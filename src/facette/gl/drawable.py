@@ -63,7 +63,9 @@ class Drawable:
         is_inspected: bool = False,
     ) -> tuple[QueuedDraw, int, Link]:
         """A draw with its kernels, the number of its instances, and the layout of its data."""
-        attributes, uniforms, state = attributes or {}, uniforms or {}, state or _DEFAULT_STATE
+        attributes = {} if attributes is None else attributes
+        uniforms = {} if uniforms is None else uniforms
+        state = _DEFAULT_STATE if state is None else state
         if (type(program), type(attributes), type(uniforms), type(state)) != _USUAL_KINDS:
             _check_kinds(program, attributes, uniforms, state)
         vertices, buffers = vertex_array(attributes, indices, mode, count)

@@ -36,7 +36,7 @@ def numbers(name: str, value: Any, count: int, low: float, high: float, kind: ty
         if count > 1
         else f"a{' whole' * (kind is int)} number"
     )
-    limits = f" from {low:g} to {high:g}" if abs(high) < 1e30 else ""
+    limits = f" from {low:.10g} to {high:.10g}" if abs(high) < 1e30 else ""
     raise Error(f"{name} must be {what}{limits}, not {value if count > 1 else value[0]!r}")
 
 

@@ -35,9 +35,11 @@ _chosen: int | None = None
 def set_threads(count: int | None) -> None:
     """Render on this many threads. None means `FACETTE_THREADS`, or else every allowed core."""
     global _chosen
-    if count is not None and not (isinstance(count, int) and 1 <= count <= MAX_THREADS):
+    if count is not None and not (
+        isinstance(count, int | np.integer) and 1 <= count <= MAX_THREADS
+    ):
         raise Error(f"the number of threads must be from 1 to {MAX_THREADS}, not {count!r}")
-    _chosen = count
+    _chosen = count and int(count)
 
 
 def thread_count() -> int:

@@ -70,7 +70,7 @@ class _Namespace:
     __getitem__ = __getattr__
 
 
-class _UniformArray:
+class UniformArray:
     def __init__(self, layout: ArrayOf, place: _Place) -> None:
         self._layout, self._place = layout, place
 
@@ -101,7 +101,7 @@ def _uniform(layout: Any, place: _Place) -> Any:
     if isinstance(layout, Type):
         return read_uniform(Uniform(path, layout), indices)
     if isinstance(layout, ArrayOf):
-        return _UniformArray(layout, place)
+        return UniformArray(layout, place)
     if isinstance(layout, TextureOf):
         known = (index.__index__() for index in indices)
         return Sampler(tuple(next(known) if isinstance(s, int) else s for s in path), *layout)

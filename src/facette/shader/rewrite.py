@@ -42,6 +42,7 @@ def rewritten(code: CodeType, module_globals: dict[str, Any]) -> CodeType | None
     function = _Rewriter(_Scope([])).visit(definition)
     if isinstance(function, ast.FunctionDef):  # under its own name it would hide the original
         function.decorator_list, function.name = [], "_function_"
+        vars(function).get("type_params", []).clear()  # as in `def lerp[T]`, a scope around it
     statement = function if isinstance(function, ast.stmt) else ast.Expr(function)
     outer = _define("_outer_", [RUNTIME, *code.co_freevars], [statement])
     _locate(outer, definition)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
@@ -254,8 +254,12 @@ def as_value(thing: Any, beside: str = "bool") -> Value:
             return type_for(parts[0].type.kind, len(parts))(*parts)
     if isinstance(thing, Undefined):
         raise Mistake(thing.reason)
-    shape = f" of shape {thing.shape}" if isinstance(thing, np.ndarray) else ""
-    raise Mistake(f"expected a number, vector or matrix, got {thing.__class__.__name__}{shape}")
+    found = thing.__class__.__name__
+    if isinstance(thing, np.ndarray):
+        found += f" of shape {thing.shape}"
+    elif isinstance(thing, Sized) and not isinstance(thing, str):
+        found += f" of length {len(thing)}"
+    raise Mistake(f"expected a number, vector or matrix, got {found}")
 
 
 def _per_component(op: str, type: Type, *args: Value) -> Value:
