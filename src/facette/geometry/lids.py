@@ -35,6 +35,15 @@ def piece_count(triangles: np.ndarray) -> int:
     return len(np.unique(roots[triangles[:, 0]]))
 
 
+def winding_of_solid(vertices: np.ndarray, triangles: np.ndarray) -> int:
+    """1 for a closed surface that faces outwards on the whole, -1 for inwards, and otherwise 0."""
+    if not np.isfinite(vertices).all() or len(_unmatched_edges(places(vertices)[1][triangles])[0]):
+        return 0
+    a, b, c = (vertices.astype(np.float64) - vertices[0]).take(triangles.T, axis=0)
+    volume = np.einsum("ni,ni->", a, np.cross(b, c))
+    return int(volume > 0) - int(volume < 0)
+
+
 def _solid_parts(vertices: np.ndarray, triangles: np.ndarray, lids: np.ndarray) -> np.ndarray:
     """All of the surface and its lids, or else those of its connected pieces that are no sheets."""
     both = np.concatenate([triangles, lids])

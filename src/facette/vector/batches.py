@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from facette.geometry.lids import winding_of_solid
 from facette.materials.appearance import plain_color, sides_of
 from facette.materials.recipes import plainly
 from facette.scene.colormap import ColorMap
@@ -24,6 +25,7 @@ from facette.vector.projection import ROUNDING, Lens, Traits
 from facette.vector.style import Style, check_material
 
 CULLED = {None: 0, "front": 1, "back": -1}
+_MANY_FACES = 200
 
 
 class Batch(NamedTuple):
@@ -157,6 +159,12 @@ class _Batcher:
         traits["corners"] = indices.shape[1]
         traits["translucent"] = look.translucent and not is_wireframe
         traits["culled"], traits["plane_count"] = CULLED[cull] * handedness, len(group.planes)
+        is_whole = cull is None and group.pose is None and not group.planes
+        if is_whole and is_painted and not look.translucent and _is_worth_sparing(group):
+            spanned = self._lens.spans(attributes["position"])
+            traits["inner"] = (
+                -winding_of_solid(mesh.vertices, mesh.triangles) * handedness * spanned
+            )
         traits["slack"] = ROUNDING * np.linalg.norm(np.abs(group.linear) @ (high - low), axis=1)
         return Batch(
             mesh=mesh,
@@ -196,6 +204,12 @@ class _Batcher:
             usual = default_point_size(self._lens.size, mesh.face_count)
             return self._scene.point_size or mesh.point_size or usual
         return self._scene.line_width or mesh.line_width
+
+
+def _is_worth_sparing(group: _Group) -> bool:
+    """Whether its inner sides would take longer to cut away than to tell that it is closed."""
+    mesh = group.mesh
+    return mesh.kind == "triangles" and len(mesh.triangles) * len(group.object_ids) >= _MANY_FACES
 
 
 def _is_continuous(colors: ColorMap) -> bool:

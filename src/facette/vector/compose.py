@@ -6,15 +6,17 @@ from facette.scene.camera import Camera, Size
 from facette.scene.scene import Scene
 from facette.vector.batches import batches_of
 from facette.vector.drawing import Drawing
+from facette.vector.hulls import tree_of_faces
 from facette.vector.layering import layers_of
 from facette.vector.linework import linework
 from facette.vector.painting import paint
 from facette.vector.projection import Lens, project
 from facette.vector.shading import Shader
+from facette.vector.solids import visible_faces
 from facette.vector.soup import gather
 from facette.vector.strokes import Marks, mesh_marks
 from facette.vector.style import Style, check_view
-from facette.vector.visibility import tree_of_faces, visible_pieces
+from facette.vector.visibility import visible_pieces
 
 
 def draw(
@@ -29,18 +31,18 @@ def draw(
     batch_numbers = soup.batch_numbers(shapes.records["primitive"])
     roles = np.array([(batch.is_painted, batch.hides) for batch in soup.batches], bool)
     is_painted, hides = roles.reshape(-1, 2).T.take(batch_numbers, axis=1)
-    tree = tree_of_faces(shapes, lens, hides)
     shader = Shader(scene, soup, shapes, lens, time)
+    painted, paints = paint(visible_faces(shapes, lens, is_painted, hides), shader, style)
 
-    filled = tree.items[is_painted[tree.items]]
-    painted, paints = paint(visible_pieces(filled, shapes, shapes, tree), shader, style)
-
-    marks = []
-    if len(thin := np.flatnonzero(shapes.records["size"] < 3)):
-        seen = visible_pieces(thin, shapes, shapes, tree)
-        marks.append(mesh_marks(seen, shader, style.tolerance))
-    if any(batch.pen for batch in soup.batches):
-        marks.append(linework(soup, shapes, tree, lens, style.cull, intersections))
+    marks, thin = [], np.flatnonzero(shapes.records["size"] < 3)
+    has_pens = any(batch.pen for batch in soup.batches)
+    if len(thin) or has_pens:
+        tree = tree_of_faces(shapes, lens, hides)
+        if len(thin):
+            seen = visible_pieces(thin, shapes, shapes, tree)
+            marks.append(mesh_marks(seen, shader, style.tolerance))
+        if has_pens:
+            marks.append(linework(soup, shapes, tree, lens, style.cull, intersections))
 
     layers = list(layers_of(painted, paints, Marks.joined(marks), shader))
     shown = [ids for layer in layers for ids in (layer.object_ids, layer.strokes.object_ids)]

@@ -110,6 +110,11 @@ def bounds(polygon: Polygon) -> tuple[Value, Value]:
     return low, high
 
 
+def width(low: Value, high: Value) -> Float:
+    """The longer side in the picture of a box."""
+    return max_(high.x - low.x, high.y - low.y)
+
+
 def doubled_area(polygon: Polygon) -> Float:
     total, first = float64(0), polygon.corners[0]
     for index in range(2, polygon.size):

@@ -7,9 +7,10 @@ from facette.jit import Pointer, PointerTo, dvec2, dvec3, int64
 from facette.shader import Bool, Int, Value, dot, int_, ivec3, length, max_
 from facette.vector import convex
 from facette.vector.convex import MAX_CORNERS, ON_LINE, Polygon
+from facette.vector.hulls import FaceTree, Hulls, misses_hull
 from facette.vector.projection import Shape, Shapes
-from facette.vector.tree import INNER, Node, Tree
-from facette.vector.visibility import are_coplanar, outline
+from facette.vector.tree import INNER, Node
+from facette.vector.visibility import are_coplanar
 
 _FACES_AT_ONCE = 1 << 14
 # In pixels: a face that reaches no further through another only touches it.
@@ -17,7 +18,7 @@ _TOUCHING = 1e-3
 
 
 def intersections(
-    faces: Shapes, tree: Tree, object_ids: np.ndarray
+    faces: Shapes, tree: FaceTree, object_ids: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Their ends (n, 2, 2) in the picture, and the two shapes (n, 2) that make each."""
     results = [(np.empty((0, 2, 2)), np.empty((0, 3), np.int32))]
@@ -27,7 +28,7 @@ def intersections(
         some, room, count = tree.items[start : start + _FACES_AT_ONCE], -1, _FACES_AT_ONCE
         while count > room:
             room, ends, pairs = count, np.empty((count, 2, 2)), np.empty((count, 3), np.int32)
-            count = _find(*scene, tree.nodes, some, len(some), ends, pairs, room)
+            count = _find(*scene, tree.nodes, tree.hulls, some, len(some), ends, pairs, room)
         results.append((ends[:count], pairs[:count]))
     ends, pairs = map(np.concatenate, zip(*results, strict=True))
     # A shaft in its bore lies face on face, and there each face touches its mate's neighbours.
@@ -37,7 +38,7 @@ def intersections(
 
 @jit.kernel(
     *(Shape, PointerTo(dvec2), PointerTo(dvec3), PointerTo(dvec3), *[PointerTo(int_)] * 2),
-    *(Node, PointerTo(int_), int_, PointerTo(dvec2), PointerTo(ivec3), int64),
+    *(Node, Hulls, PointerTo(int_), int_, PointerTo(dvec2), PointerTo(ivec3), int64),
     returns=int64,
 )
 def _find(
@@ -48,6 +49,7 @@ def _find(
     object_ids: Pointer,
     is_mated: Pointer,
     nodes: Node,
+    hulls: Hulls,
     subjects: Pointer,
     subject_count: Int,
     ends: Pointer,
@@ -62,14 +64,19 @@ def _find(
     for index in range(subject_count):
         own, at = subjects[index], int_(0)
         low, high = boxes[2 * int64(own)], boxes[2 * int64(own) + 1]
+        a = faces[own]
+        a_outline = a.outline(corners)
         while at < nodes.skip:
             node = nodes[at]
-            at = at + 1 if node.touches(low, high) else node.skip
-            if node.item == INNER or node.item <= own or not node.touches(low, high):
+            if not node.touches(low, high) or misses_hull(hulls, at, a, a_outline, scratch, True):
+                at = node.skip
+                continue
+            at += 1
+            if node.item == INNER or node.item <= own:
                 continue
             apart = object_ids[own] != object_ids[node.item]
-            a, b = faces[own], faces[node.item]
-            a_outline, b_outline = outline(a, corners), outline(b, corners)
+            b = faces[node.item]
+            b_outline = b.outline(corners)
             if are_coplanar(a, a_outline, b, b_outline):
                 if apart:
                     is_mated[own] = is_mated[node.item] = 1
@@ -93,7 +100,7 @@ def _inside_both(
 ) -> Polygon:
     """The part of a line that is inside two faces."""
     along = dvec2(line.y, -line.x)
-    first, last = convex.distances(dvec3(along, 0), outline(a, corners))
+    first, last = convex.distances(dvec3(along, 0), a.outline(corners))
     scratch[0], scratch[1] = first * along - line.z * line.xy, last * along - line.z * line.xy
     segment = Polygon(scratch, int_(2))
     for index in range(a.size + b.size):

@@ -8,13 +8,14 @@ import numpy as np
 from facette.geometry.sections import section
 from facette.materials.appearance import side_without_edges
 from facette.vector.batches import CULLED, Batch
+from facette.vector.hulls import FaceTree, tree_of_faces
 from facette.vector.intersections import intersections
 from facette.vector.paths import starts_of
 from facette.vector.projection import Lens, Primitives, Shapes, project
 from facette.vector.soup import Soup
 from facette.vector.strokes import Marks, ends_of, hidden_parts
-from facette.vector.tree import Tree, morton_codes
-from facette.vector.visibility import tree_of_faces, visible_pieces
+from facette.vector.tree import morton_codes
+from facette.vector.visibility import visible_pieces
 
 # The sine of the angle at which a face is seen edge on
 _EDGE_ON = 1e-9
@@ -26,7 +27,7 @@ Segments = tuple[np.ndarray, np.ndarray]
 
 
 def linework(
-    soup: Soup, faces: Shapes, tree: Tree, lens: Lens, cull: str | None, crossings: bool
+    soup: Soup, faces: Shapes, tree: FaceTree, lens: Lens, cull: str | None, crossings: bool
 ) -> Marks:
     pens = _pens(soup)
     with np.errstate(all="ignore"):
@@ -141,7 +142,9 @@ def _side_of(normals: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     return np.where(products**2 > _EDGE_ON**2 * scales, np.sign(products), 0)
 
 
-def _intersections(soup: Soup, pens: np.ndarray, faces: Shapes, tree: Tree, lens: Lens) -> Segments:
+def _intersections(
+    soup: Soup, pens: np.ndarray, faces: Shapes, tree: FaceTree, lens: Lens
+) -> Segments:
     primitives = faces.records["primitive"]
     ends, pairs = intersections(faces, tree, soup.object_ids(primitives))
     # Depth is better known from the face that is less steep.

@@ -24,6 +24,9 @@ _NEAREST = 2.0**-40
 ROUNDING = 2.5e-7
 """How far apart, as a share of their size, float32 may leave surfaces that are meant to be one."""
 
+SIDEWAYS_SLACK = 2e-4
+"""The pixels by which rounding may shift a face sideways, which counts where faces are steep."""
+
 
 class Lens:
     """A camera and a size. Positions are along the world's axes, with the eye at the origin."""
@@ -47,6 +50,11 @@ class Lens:
         planes = [*np.insert(sides, 3 if self.perspective else 2, 0, axis=1)]
         planes += [(0, 0, 1, -self._near)]
         return np.array(planes if self._far is None else [*planes, (0, 0, -1, self._far)])
+
+    def spans(self, positions: np.ndarray) -> np.ndarray:
+        """Whether each set of positions (n, k, 3) lies wholly between the near and far planes."""
+        depths = positions @ self.lens_from_world[2, :3]
+        return (depths.min(axis=1) > self._near) & (depths.max(axis=1) < (self._far or np.inf))
 
     def window_from_world(self) -> np.ndarray:
         """(3, 4), to homogeneous pixels from the lower left, as a shader's `f.coord` counts."""
@@ -78,6 +86,8 @@ class Traits(Record):
     corners = field(int_)
     culled = field(int_)
     """1 to drop counter-clockwise triangles, -1 to drop the others, or 0."""
+    inner = field(int_)
+    """Likewise for those that look into a closed, opaque solid that nothing cuts open."""
     translucent = field(int_)
     first_plane = field(int_)
     plane_count = field(int_)
@@ -109,6 +119,18 @@ class Shape(Record):
     size = field(int_)
     translucent = field(int_)
     primitive = field(int_)
+    is_inner = field(int_)
+    """Whether it is the side of a face that looks into a closed solid."""
+
+    def outline(self, corners: Pointer) -> Polygon:
+        return Polygon(corners + self.first, self.size)
+
+    def reach(self, piece: Polygon) -> tuple[Value, Value]:
+        """The box that a face must touch to hide any of a piece of this shape."""
+        (low, high), (farthest, _) = convex.bounds(piece), convex.distances(self.nearness, piece)
+        # Faces that only touch a face hide none of it, but they do hide a line.
+        inset = ON_LINE if self.size > 2 else -ON_LINE
+        return dvec3(low + inset, farthest - self.slack), dvec3(high - inset, 1e300)
 
 
 class Shapes(NamedTuple):
@@ -206,6 +228,7 @@ def _project(job: _Job) -> Int:
         shape, box = job.shapes[found], job.boxes + 2 * int64(found)
         shape.nearness, shape.first, shape.size = nearness, used, flat.size
         shape.primitive, shape.translucent = primitive, traits.translucent
+        shape.is_inner = int_(facing * traits.inner > 0)
         # A step in depth changes 1 / Z by 1 / Z ** 2. A vast floor gets no more slack than its
         # distance calls for.
         foreshortened = min_(traits.slack * farthest, ROUNDING) * farthest

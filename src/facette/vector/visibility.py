@@ -20,8 +20,9 @@ from facette.jit import Pointer, Record, dvec2, dvec3, field, int64, pointer_fie
 from facette.shader import Bool, Float, Int, Value, bool_, int_, length, max_, min_
 from facette.vector import convex
 from facette.vector.convex import MAX_CORNERS, ON_LINE, Convex, Polygon
-from facette.vector.projection import Lens, Shape, Shapes, job_of
-from facette.vector.tree import INNER, Node, Tree, build_tree
+from facette.vector.hulls import FaceTree, Hulls, misses_hull
+from facette.vector.projection import SIDEWAYS_SLACK, Shape, Shapes, job_of
+from facette.vector.tree import INNER, Node
 
 MAX_PIECES = 20_000_000
 
@@ -32,8 +33,6 @@ _TRIALS = 16
 _CROWD = 16
 # A face adds a corner for each of its sides, and must find room for them.
 _MOST_CORNERS_TO_CUT = MAX_CORNERS // 2
-# The pixels by which rounding may shift a face sideways, which counts where faces are steep
-_SIDEWAYS_SLACK = 2e-4
 
 
 class Pieces(NamedTuple):
@@ -72,6 +71,7 @@ class _Job(Record):
     face_corners = pointer_field(dvec2)
     sides = pointer_field(dvec3)
     nodes = record_field(Node)
+    hulls = record_field(Hulls)
     shapes = record_field(Shape)
     corners = pointer_field(dvec2)
     subjects = pointer_field(int_)
@@ -88,16 +88,7 @@ class _Job(Record):
 _APART = 4
 
 
-def tree_of_faces(shapes: Shapes, lens: Lens, wanted: np.ndarray | bool = True) -> Tree:
-    places = shapes.boxes[:, 0] / 2 + shapes.boxes[:, 1] / 2
-    nearness = places[:, 2]
-    places[:, 2] = -lens.focal * (np.log(nearness) if lens.perspective else nearness)
-    faces = np.flatnonzero((shapes.records["size"] > 2) & wanted)
-    # Of the copies of a face the last one shows, and a search that meets it first is over.
-    return build_tree(faces[::-1], shapes.boxes, places)
-
-
-def visible_pieces(subjects: np.ndarray, shapes: Shapes, faces: Shapes, tree: Tree) -> Pieces:
+def visible_pieces(subjects: np.ndarray, shapes: Shapes, faces: Shapes, tree: FaceTree) -> Pieces:
     """What shows of some of `shapes` among `faces`, in the order of `subjects`."""
     search = partial(_search, shapes, faces, tree)
     is_hopeless = faces.records["translucent"].any() and _far_too_many(subjects, search)
@@ -126,7 +117,7 @@ def _far_too_many(subjects: np.ndarray, search: Callable[[np.ndarray, int], Piec
 
 
 def _search(
-    shapes: Shapes, faces: Shapes, tree: Tree, subjects: np.ndarray, limit: int
+    shapes: Shapes, faces: Shapes, tree: FaceTree, subjects: np.ndarray, limit: int
 ) -> Pieces | None:
     """None if there are more pieces than the limit."""
     subjects, threads = subjects.astype(np.int32), jit.thread_count()
@@ -138,7 +129,7 @@ def _search(
         stacks = [(np.empty(depth, _Piece.dtype), np.empty((8 * depth, 2))) for _ in range(threads)]
         waiting = np.concatenate([job_of(_List, *each, depth, 8 * depth, 0, 0) for each in stacks])
         waiting = waiting.astype(_List.dtype).repeat(_APART)
-        scene = faces.records, faces.corners, faces.sides, tree.nodes
+        scene = faces.records, faces.corners, faces.sides, tree.nodes, tree.hulls
         own = shapes.records, shapes.corners, subjects
         counts = limit, len(tree.nodes), len(subjects)
         job = job_of(_Job, *scene, *own, visible, waiting, *counts, 0)
@@ -166,7 +157,7 @@ def _find_visible(job: _Job, task: Int, thread: Int) -> None:
     first = task * _SHAPES_PER_TASK
     for position in range(first, min_(first + _SHAPES_PER_TASK, job.subject_count)):
         subject = job.shapes[job.subjects[position]]
-        _push(job, waiting, outline(subject, job.corners), 0, 0)
+        _push(job, waiting, subject.outline(job.corners), 0, 0)
         while waiting.piece_count > 0:
             top = waiting.pieces[waiting.piece_count - 1]
             piece = convex.copy(Polygon(waiting.corners + top.first, top.size), scratch)
@@ -186,19 +177,19 @@ def _survives(
     The piece is followed in memory by room for two more.
     """
     low, high = convex.bounds(piece)
-    farthest, _ = convex.distances(subject.nearness, piece)
-    # Faces that only touch a face hide none of it, but they do hide a line.
-    inset = ON_LINE if subject.size > 2 else -ON_LINE
-    reach_low, reach_high = dvec3(low + inset, farthest - subject.slack), dvec3(high - inset, 1e300)
+    reach, scratch = subject.reach(piece), piece.corners + MAX_CORNERS
     while at < job.node_count:
         node = job.nodes[at]
-        if not node.touches(reach_low, reach_high):
+        if not node.touches(*reach) or misses_hull(job.hulls, at, subject, piece, scratch):
             at = node.skip
             continue
         if node.item != INNER:
             if _cut_by(job.faces[node.item], job, waiting, subject, piece, at + 1, layer):
                 return bool_(False)
-        elif node.skip - at > 2 * _CROWD and _width(low, high) > _width(node.low, node.high) + 1:
+        elif (
+            node.skip - at > 2 * _CROWD
+            and convex.width(low, high) > convex.width(node.low, node.high) + 1
+        ):
             middle = (low + high) / 2
             is_wide = high.x - low.x > high.y - low.y
             line = dvec3(1, 0, -middle.x) if is_wide else dvec3(0, 1, -middle.y)
@@ -220,7 +211,7 @@ def _cut_by(
     for index in range(face.size):
         if convex.distances(sides[index] + swell, piece)[1] <= ON_LINE:
             return bool_(False)
-    in_front = _where_in_front(face, subject, job)
+    in_front = where_in_front(face, job.face_corners, subject, job.corners)
     if convex.distances(in_front, piece)[1] <= ON_LINE:
         return bool_(False)
     if piece.size > _MOST_CORNERS_TO_CUT:
@@ -246,10 +237,10 @@ def _cut_by(
     return bool_(True)
 
 
-def _where_in_front(face: Shape, subject: Shape, job: _Job) -> Value:
+def where_in_front(face: Shape, face_corners: Pointer, subject: Shape, corners: Pointer) -> Value:
     """The line inside which a face is nearer than the subject. It may be infinitely far away."""
     lead = face.nearness - subject.nearness
-    if are_coplanar(face, outline(face, job.face_corners), subject, outline(subject, job.corners)):
+    if are_coplanar(face, face.outline(face_corners), subject, subject.outline(corners)):
         wins = subject.size > 2 and face.primitive > subject.primitive
         return dvec3(0, 0, 1.0 if wins else -1.0)
     return lead / max_(length(lead.xy), 1e-100)
@@ -260,21 +251,13 @@ def are_coplanar(a: Shape, a_outline: Polygon, b: Shape, b_outline: Polygon) -> 
     steepness = length(a.nearness.xy)
     if b.size > 2:
         steepness = min_(steepness, length(b.nearness.xy))
-    slack, lead = max_(a.slack, b.slack) + _SIDEWAYS_SLACK * steepness, a.nearness - b.nearness
+    slack, lead = max_(a.slack, b.slack) + SIDEWAYS_SLACK * steepness, a.nearness - b.nearness
     return _largest(lead, b_outline) <= slack or (b.size > 2 and _largest(lead, a_outline) <= slack)
-
-
-def outline(shape: Shape, corners: Pointer) -> Polygon:
-    return Polygon(corners + shape.first, shape.size)
 
 
 def _largest(linear: Value, polygon: Polygon) -> Float:
     lowest, highest = convex.distances(linear, polygon)
     return max_(-lowest, highest)
-
-
-def _width(low: Value, high: Value) -> Float:
-    return max_(high.x - low.x, high.y - low.y)
 
 
 def _push(job: _Job, waiting: _List, piece: Polygon, at: Int | int, layer: Int | int) -> None:
