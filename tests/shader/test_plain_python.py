@@ -88,6 +88,11 @@ def nearest_by_key(n):
     return min(hits, key=lambda hit: hit[0])[1] + max(*hits, key=lambda hit: hit[0])[0]
 
 
+def identity_of_bools(n):
+    is_positive = n > 0
+    return (is_positive is True) + 2 * (is_positive is not True) + 4 * (n is None)
+
+
 def more_of_math(n):
     return math.log10(n + 7) + math.log(n + 7, 3) + math.fmod(n, 4) + round(n / 7, 1)
 
@@ -104,6 +109,7 @@ def more_of_math(n):
         an_object_changed_in_a_long_loop,
         a_table_filled_in_a_loop,
         nearest_by_key,
+        identity_of_bools,
         more_of_math,
     ],
 )
@@ -119,6 +125,19 @@ def attribute_under_a_condition(n):
     return shape.size
 
 
+def none_on_some_paths(n):
+    hit = None
+    if n > 0:
+        hit = n
+    return 0 if hit is None else 1
+
+
+def global_list_under_a_condition(n):
+    if n > 0:
+        CORNERS[0] = n
+    return CORNERS[0]
+
+
 def random_numbers_in_a_per_pixel_loop(n):
     while n < 9:
         n += random.random()
@@ -129,10 +148,12 @@ def random_numbers_in_a_per_pixel_loop(n):
     ("function", "message"),
     [
         (attribute_under_a_condition, "make Shape a dataclass"),
+        (none_on_some_paths, "give a value and others None"),
+        (global_list_under_a_condition, "the global 'CORNERS'"),
         (random_numbers_in_a_per_pixel_loop, "every iteration of this loop the same value"),
     ],
 )
-def test_side_effects_that_would_happen_only_once_are_refused(function, message):
+def test_what_would_be_the_same_for_all_pixels_is_refused(function, message):
     with pytest.raises(fc.ShaderError, match=message):
         evaluate(function, NUMBERS)
 

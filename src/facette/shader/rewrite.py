@@ -26,6 +26,7 @@ from facette.shader.source import definition_of
 
 RUNTIME = "_facette_"
 _NESTED_SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_NO_HOOK = (ast.In, ast.NotIn, ast.Is, ast.IsNot)  # comparisons that a value cannot take over
 
 
 def rewritten(code: CodeType, module_globals: dict[str, Any]) -> CodeType | None:
@@ -310,7 +311,7 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         self.generic_visit(node)
-        if len(node.ops) == 1 and not isinstance(node.ops[0], ast.In | ast.NotIn):
+        if len(node.ops) == 1 and not isinstance(node.ops[0], _NO_HOOK):
             return node
         links = [
             ast.Tuple([ast.Constant(type(op).__name__), _thunk(right)], ast.Load())

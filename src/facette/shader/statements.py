@@ -21,7 +21,7 @@ from facette.shader.flow import Attempt, Exit, fitted, truth
 from facette.shader.rewrite import RUNTIME, rewritten
 from facette.shader.state import State, cell_value, children, is_numeric, rebuilt
 from facette.shader.tracer import PACKAGE, Mistake, TooLarge, current, is_authored, is_tracing
-from facette.shader.types import int_
+from facette.shader.types import bool_, int_
 from facette.shader.values import Undefined, Value, as_index, as_value, pick, unify, where
 
 # Loops over a known range are unrolled while they make no more copies of their body than this.
@@ -200,9 +200,19 @@ def _contains(item: Any, collection: Any) -> Any:
     return reduce(operator.or_, [item == each for each in collection], False)
 
 
+def _is(left: Any, right: Any) -> Any:
+    """Python would compare the stand-ins, and give all pixels one answer."""
+    for one, other in ((left, right), (right, left)):
+        if isinstance(one, Undefined):
+            raise Mistake(one.reason)
+        if isinstance(one, Value) and one.type is bool_ and isinstance(other, bool):
+            return one == other
+    return left is right
+
+
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "Lt": operator.lt, "LtE": operator.le, "Gt": operator.gt, "GtE": operator.ge,
-    "Eq": operator.eq, "NotEq": operator.ne, "Is": operator.is_, "IsNot": operator.is_not,
+    "Eq": operator.eq, "NotEq": operator.ne, "Is": _is, "IsNot": lambda a, b: not_(_is(a, b)),
     "In": _contains, "NotIn": lambda item, collection: not_(_contains(item, collection)),
     "Add": operator.add, "Sub": operator.sub, "Mult": operator.mul, "Div": operator.truediv,
     "FloorDiv": operator.floordiv, "Mod": operator.mod, "Pow": operator.pow,
@@ -409,5 +419,9 @@ def _with_part(value: Value, is_attribute: bool, key: Any, new: Any) -> Value:
 
 
 def store_in_place(target: Any, path: Sequence[tuple[bool, Any]], new: Any) -> None:
+    if children(target) is not None:
+        for name, thing in sys._getframe(1).f_globals.items():
+            if thing is target:
+                assigning_global(name)
     if stored(target, path, new) is not target:
         raise Mistake("only a local variable can be changed in part; copy this one into one first")
