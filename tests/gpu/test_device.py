@@ -52,6 +52,12 @@ def test_layers_are_peeled_until_none_is_left():
     assert alpha == pytest.approx(255 * (1 - 0.96**40), abs=3)  # Each layer is rounded to 8 bits.
 
 
+def test_a_wireframe_goes_among_translucent_surfaces():
+    frame = wall(2, 0.5, linework=fc.Linework(wireframe=True, line_width=3))
+    scene = [frame, wall(1, 0.4, material=fc.Unlit("red", opacity=0.5))]
+    assert decibels(shot(scene), shot(scene, device="gpu")) > 45
+
+
 def test_depth_keeps_its_precision_without_clip_control(opengl, monkeypatch):
     far = [wall(100, 100, (0.2, 0), color="red"), wall(100.01, 90, (0.2, 0), color="blue")]
     glass = [wall(z, 0.5, material=fc.Unlit(c, opacity=0.5)) for z, c in ((2, "lime"), (3, "blue"))]

@@ -38,6 +38,7 @@ from facette.raster.replay.steps import (
 from facette.scene.color import Color
 
 _SUBPIXELS = 256
+_LEAVES_AS_IT_IS = ("zero", "one")  # how the faces of a wireframe are blended
 _NO_LAYER = (2**32 - 1,) * 4
 
 
@@ -205,10 +206,10 @@ class _Plan:
         yield Begin(target, self._clears(self._colors), 0.0)
         outputs = self._kinds(self._colors)
         for is_sorted, run in groupby(self._draws, lambda draw: draw.state.sort):
-            if is_sorted:
-                yield from self._peeling(list(run), target, jittered)
-            else:
+            if not is_sorted:
                 yield from (draw.step(outputs, draw.state, jittered) for draw in run)
+            elif painting := [draw for draw in run if draw.state.blend != _LEAVES_AS_IT_IS]:
+                yield from self._peeling(painting, target, jittered)
 
     def _peeling(self, draws: list[Bound], target: Target, jittered: bool) -> Iterator[Step]:
         """From the back, each layer is the farthest of what is in front of the last."""
