@@ -46,7 +46,8 @@ def read(source: Source, format: str | None = None) -> "Scene":
         raise source.error("only glTF files have several scenes to choose from; leave `scene` out")
     source.file.seek(0)
     try:
-        scene = import_module(f"facette.formats.{module}").read(source)
+        reader = import_module(f"facette.formats.{module}")
+        scene = source.with_pictures(lambda: reader.read(source))
         _check_size(scene)
         return scene
     except FileError:

@@ -3,10 +3,10 @@
 import io
 import os
 import stat
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import IO, Any, BinaryIO, TypeVar
 from urllib.parse import unquote
 
 import numpy as np
@@ -16,6 +16,12 @@ from facette.formats.limits import MAX_TEXTURE_PIXELS, inflation_limit
 from facette.formats.resources import Resources, Unavailable
 from facette.images import ImageTooLarge, read_image
 from facette.images.files import PathLike
+from facette.images.reading import pixel_count
+
+T = TypeVar("T")
+
+_PIXELS_ON_TRUST = 1 << 25  # decoded before a model's total is known
+_STAND_IN = np.broadcast_to(np.uint8(255), (1, 1, 4))
 
 
 class Source:
@@ -35,7 +41,9 @@ class Source:
         """An ordered set, which the user sees only if the model loads."""
         self.resources = resources
         self._images: dict[Hashable, np.ndarray | None] = {}
+        self._decoded: dict[bytes, np.ndarray] = {}
         self._pixels = 0
+        self._is_counting = self._has_stand_ins = False
         self._stored_bytes = self.size
         self._unpacked_bytes = 0
         file.seek(0)
@@ -121,22 +129,58 @@ class Source:
 
     def decode(self, data: bytes, label: str) -> np.ndarray | None:
         """A picture's bytes as read-only uint8 RGBA, or None after a warning."""
+        name = f"texture {label}"
         try:
-            pixels = read_image(data, f"texture {label}", upright=False)
-        except ImageTooLarge as error:
-            raise self.error(str(error)) from error
+            count = pixel_count(data, name)
         except FileError as error:
-            self.warn(str(error))
+            self._leave_out(error)
             return None
-        self.count_pixels(pixels.shape[0] * pixels.shape[1])
+        self.count_pixels(count)
+        if self._is_counting and self._pixels > _PIXELS_ON_TRUST:
+            self._has_stand_ins = True
+            return _STAND_IN
+        if data in self._decoded:
+            return self._decoded[data]
+        try:
+            pixels = read_image(data, name, upright=False)
+        except FileError as error:
+            self._leave_out(error)
+            return None
         pixels.flags.writeable = False
+        if self._is_counting:
+            self._decoded[data] = pixels
         return pixels
+
+    def with_pictures(self, build: Callable[[], T]) -> T:
+        """What `build` makes, without decoding much for a model that passes the texture limit.
+
+        After the first few, pictures are counted by their headers and `build` gets stand-ins.
+        If they all fit, it runs again with the real ones. Of nested calls, only the inner repeats.
+        """
+        before = self._pixels, self._stored_bytes, self._unpacked_bytes
+        self._is_counting = True
+        built = build()
+        self._is_counting = False
+        if not self._has_stand_ins:
+            return built
+        del built
+        self._has_stand_ins = False
+        self._pixels, self._stored_bytes, self._unpacked_bytes = before
+        self._images.clear()
+        self.file.seek(0)
+        return build()
 
     def count_pixels(self, count: int) -> None:
         """Account for a picture that the model keeps."""
         self._pixels += count
         if self._pixels > MAX_TEXTURE_PIXELS:
             raise self.error(f"the textures pass the limit of {MAX_TEXTURE_PIXELS:,} pixels")
+
+    def _leave_out(self, error: FileError) -> None:
+        """Warn of a picture that cannot be read. One that is too large ends the model."""
+        if isinstance(error, ImageTooLarge):
+            raise self.error(str(error)) from error
+        self.warn(str(error))
 
     def _find(self, reference: str, near: Path | None, uri: bool) -> Path:
         # Some exporters leave a percent sign in a name unescaped.

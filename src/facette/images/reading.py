@@ -3,6 +3,8 @@
 import io
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,6 +54,15 @@ def read_linear_image(source: PathLike | bytes, name: str | None = None) -> np.n
     return srgb_to_linear(_decode(data, name, upright=True)[..., :3])
 
 
+def pixel_count(data: bytes, name: str) -> int:
+    """What a picture's header says, without decoding it."""
+    if data.startswith(radiance.MAGIC):
+        with _opened_radiance(data, name) as header:
+            return header.width * header.height
+    with _opened(data, name) as image:
+        return image.width * image.height
+
+
 def rgba_from_pillow(image: "Image") -> np.ndarray:
     """A Pillow image of any mode as uint8 RGBA, which cannot be written to."""
     image.load()  # which may change its size, and finds damage before the room is taken
@@ -97,15 +108,32 @@ def _too_large(name: str, size: str) -> ImageTooLarge:
 
 
 def _decode_radiance(data: bytes, name: str) -> np.ndarray:
+    with _opened_radiance(data, name) as header:
+        return radiance.read_pixels(data, header)
+
+
+@contextmanager
+def _opened_radiance(data: bytes, name: str) -> Iterator[radiance.Header]:
     try:
         header = radiance.read_header(data)
         _check_size(header.width, header.height, name)
-        return radiance.read_pixels(data, header)
+        yield header
     except ValueError as error:
         raise FileError(f"{name}: damaged Radiance picture: {error}") from error
 
 
 def _decode(data: bytes, name: str, upright: bool) -> np.ndarray:
+    with _opened(data, name) as image:
+        if upright and "exif" in image.info:
+            from PIL import ImageOps
+
+            ImageOps.exif_transpose(image, in_place=True)
+        return rgba_from_pillow(image)
+
+
+@contextmanager
+def _opened(data: bytes, name: str) -> Iterator["Image"]:
+    """A picture of an allowed size, not yet decoded. What goes wrong with it is a FileError."""
     from PIL import Image
 
     try:
@@ -114,11 +142,7 @@ def _decode(data: bytes, name: str, upright: bool) -> np.ndarray:
             warnings.filterwarnings("ignore", module="PIL")
             image = Image.open(io.BytesIO(data), formats=_formats(data))
             _check_size(*image.size, name)
-            if upright and "exif" in image.info:
-                from PIL import ImageOps
-
-                ImageOps.exif_transpose(image, in_place=True)
-            return rgba_from_pillow(image)
+            yield image
     except ImageTooLarge:
         raise
     except Image.DecompressionBombError as error:

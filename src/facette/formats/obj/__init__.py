@@ -1,7 +1,7 @@
 """Wavefront OBJ. Each combination of object, group and material becomes a mesh."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from facette.formats.obj.statements import Contents, Elements, parse
 from facette.formats.source import Source
 from facette.geometry.polygons import Polygons, ranges
 from facette.scene.checks import frozen
+from facette.scene.material import Material
 from facette.scene.mesh import Mesh
 from facette.scene.scene import Scene
 
@@ -20,19 +21,18 @@ def read(source: Source) -> Scene:
     if not contents.elements:
         return Scene(_point_cloud(source, contents), name=source.stem)
 
-    library = Library(source, contents.libraries)
     pieces = [
         (part, kind, own)
         for kind, elements in contents.elements.items()
         for part, own in _by_part(elements)
     ]
+    pieces.sort(key=lambda piece: piece[0])
+    materials = source.with_pictures(lambda: _materials(source, contents, pieces))
     meshes = []
-    for part, kind, elements in sorted(pieces, key=lambda piece: piece[0]):
-        name, material_name = contents.parts[part]
+    for (part, kind, elements), material in zip(pieces, materials, strict=True):
+        name, _ = contents.parts[part]
         settings, corners = _vertices(elements, contents, keep_numbering=len(pieces) == 1)
-        settings["material"] = library.material(
-            material_name, mapped="uvs" in settings, colored=contents.colors is not None
-        )
+        settings["material"] = material
         if kind == "triangles":
             settings["faces"] = Polygons(corners, frozen(elements.sizes))
             if elements.smoothing is not None:
@@ -43,6 +43,20 @@ def read(source: Source) -> Scene:
             settings["faces"] = corners[:, None]
         meshes.append(Mesh(kind=kind, name=printable(name) or source.stem, **settings))
     return Scene(meshes, name=source.stem)
+
+
+def _materials(
+    source: Source, contents: Contents, pieces: list[tuple[int, str, Elements]]
+) -> list[Material | None]:
+    library, colored = Library(source, contents.libraries), contents.colors is not None
+    return [
+        library.material(contents.parts[part][1], _is_given(elements.indices[1]), colored)
+        for part, _, elements in pieces
+    ]
+
+
+def _is_given(column: np.ndarray | None) -> TypeGuard[np.ndarray]:
+    return column is not None and column.max() >= 0
 
 
 def _point_cloud(source: Source, contents: Contents) -> Mesh:
@@ -82,7 +96,7 @@ def _vertices(
     columns = {
         name: column
         for name, column in zip(tables, elements.indices, strict=True)
-        if column is not None and column.max() >= 0
+        if _is_given(column)
     }
     corners, colors = columns["vertices"], contents.colors
     if keep_numbering and all(
