@@ -9,6 +9,7 @@ CLEAR_INDEX = 255
 
 _SAMPLES = 1 << 18
 _REFINEMENTS = 6
+_BATCH = 256  # colours; for more, BLAS wakes its threads, which costs more than the product
 _INVISIBLE_ERROR = 2
 _BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]], np.uint8)
 
@@ -97,5 +98,5 @@ def _representatives(sample: np.ndarray) -> np.ndarray:
 def _nearest(colors: np.ndarray, choices: np.ndarray) -> np.ndarray:
     # Whole numbers of this size are exact in float32, so any BLAS gives the same answer.
     lengths = (choices**2).sum(axis=1)
-    batches = np.array_split(colors, len(colors) // 1024 + 1)
+    batches = np.array_split(colors, len(colors) // _BATCH + 1)
     return np.concatenate([(lengths - 2 * batch @ choices.T).argmin(axis=1) for batch in batches])

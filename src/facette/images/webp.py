@@ -12,6 +12,7 @@ from facette.images.writing import webp_bytes
 
 _MAX_BYTES = 2**32 - 2
 _ANIMATED, _HAS_ALPHA = 0x02, 0x10
+_FASTEST = 0  # of the lossless methods; the next takes several times as long to save little
 _REPLACE = b"\x02"  # a frame is not blended with the one before
 
 
@@ -26,7 +27,7 @@ def write_webp(
             file.write(_chunk(b"ANIM", bytes(6)))  # on a clear background, for ever
         place = _triples(patch.left // 2, patch.top // 2, width - 1, height - 1)
         timing = _triples(ticks(number, 1000 / fps))
-        image = _image_chunks(webp_bytes(patch.pixels, quality))
+        image = _image_chunks(webp_bytes(patch.pixels, quality, _FASTEST))
         file.write(_chunk(b"ANMF", place + timing + _REPLACE + image))
         if file.tell() > _MAX_BYTES:
             raise Error(f"a WebP file holds 4 GiB, which frame {number} passes; use .mp4")

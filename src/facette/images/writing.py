@@ -74,11 +74,11 @@ def check_sides(path: PathLike, pixels: np.ndarray) -> None:
         raise FileError(f"{path}: {extension} holds at most {limit} pixels a side; use .png")
 
 
-def webp_bytes(rgba: np.ndarray, quality: int | None) -> memoryview:
+def webp_bytes(rgba: np.ndarray, quality: int | None, method: int = 1) -> memoryview:
     if quality:
         return _encoded(rgba, "WebP", quality=quality)
     # In lossless WebP, quality and method only set the effort.
-    return _encoded(rgba, "WebP", lossless=True, quality=0, method=1)
+    return _encoded(rgba, "WebP", lossless=True, quality=0, method=method)
 
 
 def _encoded(pixels: np.ndarray, plugin: str, **options: Any) -> memoryview:
