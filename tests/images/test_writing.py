@@ -1,6 +1,7 @@
 import sys
 import tracemalloc
 from contextlib import contextmanager
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -26,7 +27,8 @@ def room_for(size):
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     try:
-        yield
+        with patch.object(sys, "dont_write_bytecode", True):  # an import would leave half a .pyc
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
