@@ -99,6 +99,17 @@ def test_a_picture_beside_a_model_is_never_replaced(tmp_path):
     assert (report.rendered, (tmp_path / "a.png").read_bytes()) == ([other], b"a texture")
 
 
+def test_a_model_whose_faces_cannot_show_fails_instead_of_coming_out_blank(tmp_path):
+    corners = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv nan 0 0\n"
+    faces = {"flat": "f 1 2 2\n", "nan": "f 1 2 4\n", "line": "l 1 2\n", "points": ""}
+    faces["late"] = 20 * "f 1 2 4\n" + "f 1 2 3\n"
+    for name, text in faces.items():
+        (tmp_path / f"{name}.obj").write_text(corners + text)
+    report = run(tmp_path, tmp_path / "out")
+    assert sorted(model.stem for model in report.failed) == ["flat", "nan"]
+    assert all("has nothing to show" in cause for cause in report.failed.values())
+
+
 def test_the_command_reports_bad_files_and_goes_on(tmp_path, capsys):
     write_quad(tmp_path / "in" / "z.obj")
     (tmp_path / "in" / "cut.stl").write_bytes(bytes(80) + b"\x09\0\0\0" + bytes(60))

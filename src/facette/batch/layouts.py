@@ -17,12 +17,14 @@ from facette.api.render import render
 from facette.api.subjects import FRAMING, render_settings
 from facette.batch.store import Job
 from facette.errors import Error
+from facette.geometry.measures import surface_area
 from facette.gl.stages.layout import MAX_SIZE
 from facette.images import read_linear_image
 from facette.images.writing import check_quality
 from facette.scene import checks, framing
 from facette.scene.camera import Size
 from facette.scene.light import Environment
+from facette.scene.mesh import Mesh
 from facette.scene.scene import Scene
 
 _LAYOUTS = {
@@ -75,10 +77,11 @@ class Layout:
 
     def prepared(self, scene: Scene) -> Scene:
         """A model posed, lit and stood up as the settings say."""
-        if scene.bounds is None:
-            raise Error("the model has nothing to show")
         self.dress(scene)
-        return scene.at(self.time, self.animation if scene.animations else None)
+        posed = scene.at(self.time, self.animation if scene.animations else None)
+        if posed.bounds is None or not any(map(_can_show, posed.objects.shapes())):
+            raise Error("the model has nothing to show")
+        return posed
 
     def dress(self, scene: Scene) -> None:
         if (picture := self.environment_file) is not None:
@@ -90,6 +93,13 @@ class Layout:
 
     def given(self, *names: str) -> dict[str, Any]:
         return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+
+def _can_show(mesh: Mesh) -> bool:
+    if mesh.kind != "triangles":
+        return mesh.face_count > 0
+    # The first few triangles nearly always settle it.
+    return bool(surface_area(mesh.vertices, mesh.triangles[:16]) or mesh.area)
 
 
 @lru_cache(maxsize=1)
