@@ -134,6 +134,18 @@ def test_sections_lines_and_a_photo_match_the_raster_picture(chromium, path, opt
         assert decibels(screenshot(page), scene, (120, 90), **look) >= 32
 
 
+@pytest.mark.parametrize("options", [{}, {"per_face": True}, {"kind": "canvas"}])
+def test_points_show(chromium, path, options):
+    places = np.random.default_rng(0).random((200, 3))
+    cloud = fc.Mesh(places, kind="points", material=fc.Unlit("black"), point_size=6)
+    fc.export(cloud, path, size=SIZE, **options)
+    with opened(chromium, path, SIZE) as page:
+        ink = 255 - screenshot(page)[..., 0]
+    expected = fc.render(cloud, size=SIZE).color[..., 3]
+    assert ink.mean() == pytest.approx(expected.mean(), rel=0.1)
+    assert ink[expected == 255].min() > 128
+
+
 def test_the_bunny_is_at_most_64_divs_and_nothing_else(chromium, path, samples):
     bunny = fc.load(samples / "models/stanford-bunny.obj")
     fc.export(bunny, path, size=(800, 800))

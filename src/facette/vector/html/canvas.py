@@ -11,6 +11,9 @@ from facette.vector.html.document import hex_colors
 from facette.vector.html.merging import merged
 from facette.vector.html.options import WebPage
 
+# A canvas, unlike SVG, drops a line of no length, so a dot goes a little way and back.
+_DOT = ("h0", "h.0625h-.0625")
+
 
 def as_canvas(drawings: Iterable[Drawing], fps: float, page: WebPage) -> str:
     """One drawing, or several of one size that play in a loop."""
@@ -47,7 +50,7 @@ def _layer(drawing: Drawing, layer: Layer, page: WebPage, step: float) -> dict[s
             if data
         ]
     if len(strokes.paths):
-        outlines = strokes.paths.svg_data(step, filled=False)
+        outlines = [data.replace(*_DOT) for data in strokes.paths.svg_data(step, filled=False)]
         pens = strokes.widths.tolist(), strokes.hidden, strokes.are_rounded
         lines = [
             [data, color, width / step, _steps(dashes(width) if hidden else (), step), bool(caps)]
