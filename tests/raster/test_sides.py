@@ -68,3 +68,12 @@ def test_no_layer_of_hundreds_is_dropped():
         expected = np.rint(expected + opacity * (color - expected))
     rng.shuffle(sheets)
     assert centre_color(sheets, background="black")[:3] == pytest.approx(expected, abs=1)
+
+
+@pytest.mark.parametrize("orthographic", [False, True])
+def test_a_translucent_face_that_lies_on_an_opaque_one_shows_all_over(orthographic):
+    cone = fc.shapes.cone(material=fc.Unlit("red", opacity=0.5, cull="front"))
+    floor = fc.Node(fc.shapes.plane(3, material=fc.Unlit("blue")), translation=(0, -0.5, 0))
+    view = fc.Camera.fit([cone, floor], (96, 72), orthographic=orthographic)
+    alone = fc.render(cone, view, background="blue").color
+    assert np.array_equal(fc.render([cone, floor], view, background="blue").color, alone)

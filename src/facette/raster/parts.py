@@ -23,6 +23,8 @@ from facette.scene.material import Material, Unlit
 from facette.scene.mesh import Mesh
 
 _LOOKS = frozenset(vars(Mesh)) - {"clip_planes", "name"}
+# A translucent face that lies in an opaque one shows all over. Vertices snap to 1/256 pixel.
+_LYING_ON = (0.01, 8.0)
 _BARE = Unlit(alpha_mode="opaque")
 _coatings: WeakKeyDictionary[Material, tuple[list[int], dict[Any, Coating]]] = WeakKeyDictionary()
 
@@ -177,4 +179,5 @@ def _state(cull: str | None, mirrored: bool, blended: bool) -> gl.State:
         front_face="cw" if mirrored else "ccw",
         blend=("one", "one_minus_src_alpha") if blended else None,
         sort=blended,
+        polygon_offset=_LYING_ON if blended else (0.0, 0.0),
     )
