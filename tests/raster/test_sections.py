@@ -208,3 +208,13 @@ def test_any_number_of_shells_may_lie_inside_each_other(shells, neighbours):
     frame = data(fc.Scene([onion, *others], clip_planes=fc.Plane(0, 0, -1, cap=RED)), ABOVE)
     assert cap_area(frame) == 400 + 16 * neighbours
     assert (frame.color[frame.object_id == 0] == (255, 0, 0, 255)).all()
+
+
+@pytest.mark.parametrize("cull", [None, "back"])
+def test_a_cap_that_faces_away_leaves_no_trace_on_the_outline(cull):
+    ball = fc.Node(
+        fc.shapes.sphere(1.5, material=fc.Unlit("blue", cull=cull)), translation=(0, 0, 5)
+    )
+    color = shot(fc.Scene(ball, clip_planes=fc.Plane(0, 0, -1, 4, cap=RED))).color
+    assert color[CENTRE].tolist() == [0, 0, 255, 255]
+    assert color[..., 0].max() == 0

@@ -59,8 +59,8 @@ BITS = 21
 """Of a float, for its counters. Each is a signed digit: the sum of the counts of four samples."""
 _SAMPLES = 4
 # How far off the depth of a rasterized plane may be: as a share of itself, and of its change from
-# pixel to pixel, since vertices move to a grid of 1/256 pixel.
-_DEPTH_ROUNDING, _SNAPPING = 1e-6, 0.01
+# pixel to pixel, since vertices snap to 1/256 pixel and translucent faces are lifted past that.
+_DEPTH_ROUNDING, _SNAPPING = 2e-6, 0.02
 
 
 class CapVariant(NamedTuple):
@@ -87,24 +87,31 @@ def cap_program(variant: CapVariant) -> gl.Program:
 @lru_cache(maxsize=shaders.MAX_PROGRAMS)
 def rim_program(shell: Variant, variant: CapVariant) -> gl.Program:
     def vertex(v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
-        clip, distances = _beyond_the_plane(shell, v, u)
+        clip, position, beyond = _beyond_the_plane(shell, v, u)
+        others = clip_varyings(u, position, variant.look.planes, False).get("clip_distance", [])
+        distances = [where(_faces_eye(u, shell), beyond, -1.0), *others]
         return clip, _solid_varyings(v, u) | {"clip_distance": distances}
 
     return gl.Program(vertex, partial(_cap_fragment, variant))
 
 
-def _beyond_the_plane(variant: Variant, v: Any, u: Any) -> tuple[Vec4, list[Float]]:
-    """A vertex of a solid, and the clip distances that keep what the eye sees through the plane."""
+def _beyond_the_plane(variant: Variant, v: Any, u: Any) -> tuple[Vec4, Vec3, Float]:
+    """A vertex of a solid, and a distance that keeps what the eye sees through the plane."""
     clip, varyings = shaders.vertex(variant, v, u)
     plane, position = u.planes.equations[u.cap.plane], varyings["position"]
     height = height_above(plane, position) + rounding_at(position)
-    beyond = where(dot(plane, Viewpoint.of(u, variant.reflected).eye) < 0, height, -height)
-    return clip, [where(_meets(plane, *_box(v, u)), beyond, -1.0)]
+    beyond = where(_faces_eye(u, variant), height, -height)
+    return clip, position, where(_meets(plane, *_box(v, u)), beyond, -1.0)
+
+
+def _faces_eye(u: Any, variant: Variant) -> Any:
+    """Whether the eye is on the side that is cut away."""
+    return dot(u.planes.equations[u.cap.plane], Viewpoint.of(u, variant.reflected).eye) < 0
 
 
 def _counting_vertex(variant: Variant, v: Any, u: Any) -> tuple[Vec4, dict[str, Any]]:
-    clip, distances = _beyond_the_plane(variant, v, u)
-    varyings = {"unit": flat(v.solid[3] * v.solid[1, 3]), "clip_distance": distances}
+    clip, _, beyond = _beyond_the_plane(variant, v, u)
+    varyings = {"unit": flat(v.solid[3] * v.solid[1, 3]), "clip_distance": [beyond]}
     # The count needs no depth, and must not lose what lies past the camera's far plane.
     return vec4(clip.xy, 0.5 * clip.w, clip.w), varyings
 
@@ -162,8 +169,10 @@ def _cap_fragment(variant: CapVariant, f: Any, u: Any) -> dict[str, Any]:
     coverage = min_(abs(count), 1)
     if coverage < (0.1 if paints or is_rim else 0.5) or any_(abs(position - f.middle) > f.half):
         discard()
-    # Where another solid's cap shares the pixel, that may have painted over the rim.
-    if variant.leaves_rim and coverage < 1 and dot(abs(counts), u.channels) == coverage * _SAMPLES:
+    # Where another solid's cap shares the pixel, that may have painted over the rim. Seen from
+    # behind, an opaque solid hides its cap, whose alpha would only spill over the outline.
+    is_left = variant.leaves_rim and dot(abs(counts), u.channels) == coverage * _SAMPLES
+    if paints and coverage < 1 and where(_faces_eye(u, look), is_left, u.is_opaque):
         discard()
     if is_rim:
         others = [height_above(cutting_plane(u, n), position) < 0 for n in list(range(look.planes))]

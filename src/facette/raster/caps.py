@@ -159,6 +159,7 @@ class Section:
         own = {
             "cut": cut_uniforms(group.other_planes),
             "counts": Rendered(f"{counts} {group.counting_pass}", "counts"),
+            "is_opaque": _hides_its_inside(group.look),
             "channels": np.float32(np.arange(4) < self._channels[group.counting_pass]),
         }
         return Draw(
@@ -182,6 +183,10 @@ class Section:
 
 def _is_shallow(shell: Mesh) -> bool:
     return shell.cached("pieces", lambda: piece_count(shell.triangles)) <= _SHALLOW
+
+
+def _hides_its_inside(mesh: Mesh) -> bool:
+    return mesh.alpha_mode == "opaque" and material_of(mesh).cull != "front"
 
 
 def _has_another_inside(mesh: Mesh) -> bool:
