@@ -30,7 +30,7 @@ class Rig:
 
         # The carried places and those above them make a tree of their own.
         places, above = carried, carried
-        while (above := np.setdiff1d(parents[above], np.append(places, -1))).size:
+        while (above := np.setdiff1d(parents[above], np.append(places, [-1]))).size:
             places = np.union1d(places, above)
         self._nodes = [nodes[place] for place in places]
         self._parents = np.where(parents[places] < 0, -1, np.searchsorted(places, parents[places]))

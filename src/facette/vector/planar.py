@@ -72,7 +72,7 @@ class PlanarMap:
     def outlines(self, labels: np.ndarray, count: int) -> Paths:
         """For each label below `count`, the union of its patches. Negative labels are left out."""
         tails, heads, patches = self._edges
-        labels = np.append(np.maximum(labels, _OUTSIDE), _OUTSIDE)
+        labels = np.append(np.maximum(labels, _OUTSIDE), [_OUTSIDE])
         own, other = labels[patches], labels[self._across]
         kept = np.flatnonzero((own != other) & (own != _OUTSIDE))
         tails, heads, rims = tails[kept], heads[kept], other[kept] == _OUTSIDE

@@ -71,7 +71,7 @@ class _Effect:
         if slot is not None and color is None:
             return 1.0  # a picture, whose alpha is normally that of the diffuse one
         mode = "A_ONE" if slot is None else slot.get("opaque", "A_ONE")
-        color = np.ones(4) if color is None else np.append(color, 1)
+        color = np.ones(4) if color is None else np.append(color, [1])
         level = color[:3] @ _LUMINANCE if mode.startswith("RGB") else color[3]
         level = float(np.clip(level * (1 if amount is None else amount[0]), 0, 1))
         opacity = 1 - level if mode.endswith("ZERO") else level

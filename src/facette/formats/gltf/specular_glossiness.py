@@ -20,7 +20,7 @@ def as_metallic_roughness(material: Record, textures: Textures) -> dict[str, Any
     """The settings of a PBR material that reflects about the same light."""
     diffuse = material.numbers("diffuseFactor", (1, 1, 1, 1)).clip(0, 1).astype(np.float32)
     specular = material.numbers("specularFactor", (1, 1, 1)).clip(0, 1)
-    gloss = np.append(specular, material.fraction("glossinessFactor", 1)).astype(np.float32)
+    gloss = np.append(specular, [material.fraction("glossinessFactor", 1)]).astype(np.float32)
     diffuse_map = textures.texture(material.record("diffuseTexture"))
     gloss_map = textures.texture(material.record("specularGlossinessTexture"))
 

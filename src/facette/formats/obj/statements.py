@@ -142,7 +142,7 @@ class _Parser:
         given = np.nan_to_num(lines.values[lines.starts[changes]], posinf=0, neginf=0)
         for change in np.flatnonzero(lines.scanned.flaws[changes] >= 0):
             given[change] = lines.argument(changes[change]).lower() == "on"
-        groups = np.append(self.smoothing or 0, np.abs(given) % (2**31 - 1)).astype(np.int32)
+        groups = np.append([self.smoothing or 0], np.abs(given) % (2**31 - 1)).astype(np.int32)
         self.smoothing = int(groups[-1])
         return _held(groups, changes, len(lines))
 
@@ -232,12 +232,12 @@ def _columns(
         return {0: values}, counts
 
     # Nearly always, every corner is written like the first.
-    width = 1 + int(np.argmax(np.append(slashes[1:3], 0) == 0))
+    width = 1 + int(np.argmax(np.append(slashes[1:3], [0]) == 0))
     form = slashes[:width].tolist()
     if len(slashes) % width == 0 and slashes.tobytes() == bytes(form) * (len(slashes) // width):
         return {table: values[at::width] for at, table in enumerate(form)}, counts // width
 
-    corners_so_far = np.append(0, np.cumsum(slashes == 0))
+    corners_so_far = np.append([0], np.cumsum(slashes == 0))
     numbers = np.zeros((3, corners_so_far[-1]))
     numbers[slashes, corners_so_far[1:] - 1] = values
     sizes = np.diff(corners_so_far[np.cumsum(counts)], prepend=0).astype(np.int32)
