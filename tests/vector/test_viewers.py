@@ -96,3 +96,14 @@ def test_lines_dashes_and_dots_show(view):
     dashed = fc.draw(walls, staging.camera(), shading="none", hidden_lines="dashed", line_width=2)
     is_ink = view(dashed, zoom=4)[4 * 14, 4 * 22 : 4 * 42, 0] < 128
     assert 0.4 < is_ink.mean() < 0.7
+
+
+@pytest.mark.parametrize("segments", [64, 4000])
+def test_colours_run_along_slivers_in_few_gradients(view, segments):
+    rod = fc.shapes.cylinder(segments=segments)
+    height = rod.vertices[:, 1] + 0.5
+    rod.vertex_colors = np.stack([height, 0 * height, 1 - height], axis=1)
+    drawing = fc.draw(rod, size=(200, 150))
+    expected = fc.render(rod, size=(200, 150), background="white").color[..., :3]
+    assert np.percentile(np.abs(view(drawing) - expected).max(axis=2), 95) <= 8
+    assert len(drawing.paints) < 500

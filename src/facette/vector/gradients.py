@@ -28,6 +28,9 @@ _NARROWEST, _WIDEST = 1.5, 48
 _MOST_STOPS = 65
 _SAMPLES_ACROSS_A_STRIP = 5
 _ROUNDS = 4
+# In pixels: the least length of a sliver, and how near the ends of those in a bundle are.
+LONG, _BUNDLE = 16, 4
+_QUARTER_TURN = np.array([[0, 1], [-1, 0]])
 
 
 class Strips(NamedTuple):
@@ -72,47 +75,114 @@ def survey(outlines: Convex, colors: np.ndarray, sample: Sampler) -> tuple[np.nd
     return strays, np.stack([np.cos(angles), np.sin(angles)], axis=1)
 
 
+def straightened(
+    faces: np.ndarray, outlines: Convex, along: np.ndarray, allowed: np.ndarray, sample: Sampler
+) -> np.ndarray:
+    """The directions, turned along those of some long faces that then need fewer strips."""
+    axes, lengths, widths = _axes_of(outlines)
+    long = faces[(lengths > 4 * widths)[faces]]
+    counts = np.empty((2, len(long)))
+    for count, ways in zip(counts, (along, axes), strict=True):
+        whole = _whole(long, outlines, ways), outlines.take(long), ways[long]
+        for chosen, _, wanted in _trials(*whole, allowed, sample, True):
+            count[chosen] = wanted
+    is_turned = _are_slivers(lengths, widths)
+    is_turned[long] |= counts[1] < counts[0]
+    return np.where(is_turned[:, None], axes, along)
+
+
+def _axes_of(outlines: Convex) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The direction of each polygon's longest side, and its extents along and across that."""
+    corners, starts = outlines
+    following = np.arange(1, len(corners) + 1)
+    following[starts[1:] - 1] = starts[:-1]
+    sides = corners[following] - corners
+    lengths = np.hypot(*sides.T)
+    longest = np.lexsort([-lengths, np.arange(len(starts) - 1).repeat(outlines.sizes)])[starts[:-1]]
+    axes = sides[longest] / lengths[longest, None]
+    # The two halves of a thin quad get the same direction, unless it is this rare one.
+    axes *= np.where(axes @ (0.37, 0.93) < 0, -1, 1)[:, None]
+    along, across = (np.ptp(outlines.extents(way), axis=0) for way in (axes, axes @ _QUARTER_TURN))
+    return axes, along, across
+
+
+def _are_slivers(lengths: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    """Whether each is long, and too narrow to be cut lengthwise."""
+    return (lengths > LONG) & (widths < 1.9 * _NARROWEST)
+
+
+def bundles(
+    outlines: Convex, objects: np.ndarray, tolerance: float, sample: Sampler
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which faces are slivers, and for each one the sliver whose gradient it can share.
+
+    Slivers of one object share if they lie side by side and have nearly the same colours.
+    """
+    axes, lengths, widths = _axes_of(outlines)
+    slivers = np.flatnonzero(_are_slivers(lengths, widths))
+    points = _grid(outlines.take(slivers), axes[slivers], 5, 2).mean(axis=2)
+    colors = sample(slivers.repeat(3), points[:, 1:-1].reshape(-1, 2)).reshape(-1, 12)
+    ends = points[:, ::4].reshape(-1, 4) // _BUNDLE
+    columns = objects[slivers], *ends.T, *(colors // (2 * tolerance)).T
+    firsts, labels = label_rows(*columns, ordered=False)
+    return slivers, slivers[firsts[labels]]
+
+
 def fit(
     faces: np.ndarray, outlines: Convex, along: np.ndarray, allowed: np.ndarray, sample: Sampler
 ) -> tuple[Strips, list[Gradient]]:
     """Strips that cover some of the faces, in order, and a gradient for each."""
-    across = along[faces] @ [[0, 1], [-1, 0]]
-    pending = Strips(faces, across, *outlines.take(faces).extents(across))
+    pending = _whole(faces, outlines, along)
     done: list[Strips] = [pending.take(faces[:0])]
     gradients: list[Gradient] = []
     for round in range(_ROUNDS):
         polygons = outlines.take(pending.faces).between(*pending[1:])
         real = np.flatnonzero(polygons.sizes)
         pending, polygons = pending.take(real), polygons.take(real)
-        ways, widths = along[pending.faces], pending.high - pending.low
+        ways, counts = along[pending.faces], np.zeros(len(real), int)
         first, last = polygons.extents(ways)
-        counts = np.zeros(len(real), int)
-        for chosen, (stops, rows) in _by_stops(last - first, np.minimum(last - first, widths)):
-            rows = _SAMPLES_ACROSS_A_STRIP if round else min(rows, 17)
-            owners, points = (
-                pending.faces[chosen],
-                _grid(polygons.take(chosen), ways[chosen], stops, rows),
-            )
-            found = sample(owners.repeat(stops * rows), points.reshape(-1, 2))
-            colors, strays = _middle(found.reshape(-1, rows, 4))
-            # sRGB is steep near black, so the very ends of a long strip would ask for too much.
-            inner = slice(1, -1) if stops > 5 else slice(None)
-            excess = strays.reshape(-1, stops)[:, inner].max(axis=1) / allowed[owners]
-            wanted = np.maximum(np.ceil(1.1 * excess), widths[chosen] // _WIDEST)
-            wanted = np.minimum(wanted, widths[chosen] // _NARROWEST)
-            is_done = (excess <= 1) | (wanted < 2) | (round == _ROUNDS - 1)
-            counts[chosen] = np.where(is_done, 0, wanted)
-
-            ready = chosen[is_done]
+        for chosen, colors, wanted in _trials(pending, polygons, ways, allowed, sample, round == 0):
+            is_done = (wanted < 2) | (round == _ROUNDS - 1)
+            counts[chosen], ready = np.where(is_done, 0, wanted), chosen[is_done]
             starts, ends = (ways[ready] * each[ready, None] for each in (first, last))
-            stop_colors = colors.reshape(-1, stops, 4)[is_done]
-            gradients += _gradients(starts, ends, stop_colors, allowed[owners[is_done]] / 2)
+            gradients += _gradients(
+                starts, ends, colors[is_done], allowed[pending.faces[ready]] / 2
+            )
             done.append(pending.take(ready))
         pending = pending.divided(counts)
 
     strips = Strips(*map(np.concatenate, zip(*done, strict=True)))
     order = np.lexsort([strips.low, strips.faces])
     return strips.take(order), [gradients[index] for index in order.tolist()]
+
+
+def _whole(faces: np.ndarray, outlines: Convex, along: np.ndarray) -> Strips:
+    across = along[faces] @ _QUARTER_TURN
+    return Strips(faces, across, *outlines.take(faces).extents(across))
+
+
+def _trials(
+    strips: Strips,
+    polygons: Convex,
+    ways: np.ndarray,
+    allowed: np.ndarray,
+    sample: Sampler,
+    are_whole: bool,
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Groups of strips, with the colours of their stops and how many strips each should be."""
+    lengths, widths = np.ptp(polygons.extents(ways), axis=0), strips.high - strips.low
+    for chosen, (stops, rows) in _by_stops(lengths, np.minimum(lengths, widths)):
+        rows = min(rows, 17) if are_whole else _SAMPLES_ACROSS_A_STRIP
+        owners = strips.faces[chosen]
+        points = _grid(polygons.take(chosen), ways[chosen], stops, rows)
+        found = sample(owners.repeat(stops * rows), points.reshape(-1, 2))
+        colors, strays = _middle(found.reshape(-1, rows, 4))
+        # sRGB is steep near black, so the very ends of a long strip would ask for too much.
+        inner = slice(1, -1) if stops > 5 else slice(None)
+        excess = strays.reshape(-1, stops)[:, inner].max(axis=1) / allowed[owners]
+        wanted = np.maximum(np.ceil(1.1 * excess), widths[chosen] // _WIDEST)
+        wanted = np.clip(widths[chosen] // _NARROWEST, 1, wanted)
+        yield chosen, colors.reshape(-1, stops, 4), np.where(excess <= 1, 1, wanted)
 
 
 def _by_stops(lengths: np.ndarray, widths: np.ndarray) -> Iterator[tuple[np.ndarray, list[int]]]:

@@ -53,19 +53,33 @@ def paint(pieces: Pieces, shader: Shader, style: Style) -> tuple[Painted, list[G
         painted = Painted(pieces, _bytes(colors).take(owners, axis=0), np.full(len(owners), FLAT))
         return painted, _with_pictures(painted, np.flatnonzero(baked[owners]), shader, style, [])
 
-    large = np.flatnonzero((lit | tinted) & ~baked & (areas > _SPECK))
+    def sampler(chosen: np.ndarray) -> gradients.Sampler:
+        return lambda faces, points: shader.colors(seen[chosen[faces]], points)
 
-    def sample(faces: np.ndarray, points: np.ndarray) -> np.ndarray:
-        return shader.colors(seen[large[faces]], points)
+    # Slivers come side by side, so however little each covers, their colours show. One speaks
+    # for each bundle of them.
+    varies, leaders = (lit | tinted) & ~baked, np.arange(len(seen))
+    diagonals = np.hypot(*np.ptp(shader.shapes.boxes[seen, :, :2], axis=1).T)
+    long = np.flatnonzero(varies & (diagonals > gradients.LONG))
+    objects = soup.object_ids(primitives[long])
+    slivers, firsts = gradients.bundles(
+        outlines.take(long), objects, style.tolerance, sampler(long)
+    )
+    slivers = long[slivers]
+    leaders[slivers] = long[firsts]
+    areas[slivers] = np.maximum(areas[slivers], diagonals[slivers])
 
+    large = np.flatnonzero(varies & (areas > _SPECK) & (leaders == np.arange(len(seen))))
+    sample = sampler(large)
     outlines, allowed = outlines.take(large), style.tolerance * np.maximum(_SMALL / areas[large], 1)
     strays, along = gradients.survey(outlines, colors[large], sample)
     # Two flat neighbours may stray in opposite ways, which shows most where they are large.
     uneven = np.flatnonzero(strays > np.where(areas[large] > 4 * _SMALL, allowed / 2, allowed))
+    along = gradients.straightened(uneven, outlines, along, allowed, sample)
     strips, fitted = gradients.fit(uneven, outlines, along, allowed, sample)
     strips = strips._replace(faces=large[strips.faces])
 
-    sources, polygons, numbers = _cut(pieces.polygons, owners, strips)
+    sources, polygons, numbers = _cut(pieces.polygons, leaders[owners], strips)
     pieces, owners = (
         Pieces(polygons, pieces.shapes[sources], pieces.layers[sources]),
         owners[sources],
