@@ -56,11 +56,6 @@ def object_code(assembly: str, target: Target) -> bytes:
     return machine.emit_object(_optimised(assembly, machine))
 
 
-def disassembly(assembly: str, target: Target) -> str:
-    machine = _machine(target)
-    return machine.emit_assembly(_optimised(assembly, machine))
-
-
 def load(code: bytes, target: Target) -> tuple[Any, int]:
     """The object that owns the loaded code, and the kernel's address."""
     machine = _machine(target)
