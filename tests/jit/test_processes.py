@@ -79,7 +79,7 @@ print(statuses)
 
 
 @posix
-@pytest.mark.parametrize("work", ["loops", "layers"])
+@pytest.mark.parametrize("work", ["loops", "layers", "one tile", "sorted"])
 def test_ctrl_c_stops_a_long_render_and_leaves_the_process_usable(start, work):
     body = """
 from drawing import ADD, QUAD, draw_solid, overdraw, shade
@@ -94,6 +94,14 @@ def slow(f, u):
 def render(scale):
     if sys.argv[1] == "loops":
         return shade(slow, size=(500, 500), uniforms={"steps": scale * 10}).color
+    if sys.argv[1] == "one tile":
+        return overdraw(QUAD[:3] * 4 + 3, (64, 64), 4, instances=scale * 10)
+    if sys.argv[1] == "sorted":
+        from facette import gl
+
+        target, state = gl.Framebuffer((64, 64)), gl.State(depth_test="less", sort=True)
+        draw_solid(target, QUAD[:3] * 4 + 3, state=state, instances=scale // 50 + 1)
+        return target.color
     return overdraw(np.tile(QUAD[:3] * 4 + 3, (scale // 50 + 1, 1)), (2000, 2000))
 
 first = render(1)
@@ -108,5 +116,5 @@ print(np.array_equal(render(1), first))
     assert process.stdout.readline() == "started\n"
     time.sleep(0.7)
     process.send_signal(signal.SIGINT)
-    # Left alone, either render would take minutes.
+    # Left alone, each render would take minutes.
     assert process.communicate(timeout=20)[0].split() == ["stopped", "True"]

@@ -37,12 +37,20 @@ def render(
     draws: Queue, size: tuple[int, int], targets: Sequence[Target], counts: Array | None = None
 ) -> None:
     with Workspace.spare() as workspace:
-        if any(stages.has_loops for stages in draws.stages()):
+        if _may_linger(draws):
             work = partial(_run_phases, workspace, draws, size, targets, counts)
             interruptibly(work, workspace.cancel)
             workspace.check_loops()
         else:
             _run_phases(workspace, draws, size, targets, counts)
+
+
+def _may_linger(draws: Queue) -> bool:
+    """Whether the work between two of Python's looks at Ctrl-C could take too long."""
+    # A tile takes microseconds for each primitive, and sorting sweeps over them many times.
+    return draws.primitives > 250_000 or any(
+        stages.has_loops or (stages.sorts and draws.primitives > 32) for stages in draws.stages()
+    )
 
 
 def _run_phases(

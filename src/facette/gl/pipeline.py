@@ -164,6 +164,7 @@ class Stages:
         }
         self.row_words = sum(type.size for type in row.values())
         self.has_loops = any(s.nodes("loop") for s in [vertex, *(p.shader for p in self.plans)])
+        self.sorts = state.sort
         self.uses_stencil = _tests(state).stencil is not None
 
         setup = SetupSpec(corners, tuple(surface.samples for surface in surfaces), is_inspected)

@@ -106,6 +106,8 @@ def _draw(tile: Tile, surface: Surface, visit_count: Int) -> None:
         while True:
             tile.layer_count = tile.has_overflowed = 0
             for index in range(first, stop):
+                if tile.batch.pointer_to(Batch.loop_limit).atomic_load() == 0:
+                    return
                 call(_visit(tile, index).pipeline.rasterize, tile, _visit(tile, index))
             if order == Order.DEFERRED:
                 _shade_visible(tile, surface, tile.ids, first, stop)
