@@ -154,6 +154,10 @@ def bumpy_ball(triangles):
     return fc.Scene(fc.Mesh(ball.vertices * bumps, ball.triangles))
 
 
+def sliver_rod(segments):
+    return fc.Scene(fc.shapes.cylinder(segments=segments))
+
+
 def growth(name, make, count, path, rounds):
     contenders = {}
     for each in (count, 10 * count):
@@ -186,6 +190,7 @@ def main():
         print("| Scene | Time | With ten times as many | Ratio |\n|---|---|---|---|")
         growth("triangles on a bumpy ball", bumpy_ball, 70_000, path, options.rounds)
         growth("crossing boxes", random_boxes, 1000, path, options.rounds)
+        growth("segments of a cylinder", sliver_rod, 1000, path, options.rounds)
 
         print("\n| Scene | Wrong pixels | Seam pixels, librsvg | PDFium |\n|---|---|---|---|")
         made = {"Crossing boxes": crossing_boxes(), "Three cyclic bars": cyclic_bars()}

@@ -1,4 +1,4 @@
-"""Hulls round slivers and sparing the inside of solids save work, and change nothing that shows."""
+"""Hulls round slivers, spared insides and merged colours save work without harming the picture."""
 
 import numpy as np
 import pytest
@@ -72,3 +72,17 @@ def test_only_the_outside_of_a_solid_is_searched(monkeypatch, scale, winding):
     node = fc.Node(fc.Mesh(rod.vertices, rod.triangles[:, ::winding]), scale=(scale, 1, 1))
     (layer,) = fc.draw(node, shading="flat").layers
     assert counts == [len(layer.face_ids)]
+
+
+def test_tiny_faces_share_colours_in_bands_of_about_a_pixel(monkeypatch):
+    ball = fc.shapes.sphere(segments=200, rings=100, color="gold")
+
+    def colors():
+        (layer,) = fc.draw(ball, size=(48, 48)).layers
+        return layer.colors.astype(int), layer.map.areas, len(layer.fills().paths.points)
+
+    merged, areas, corners = colors()
+    monkeypatch.setattr("facette.vector.painting._COARSEST", 1)
+    own, _, own_corners = colors()
+    assert corners < 0.7 * own_corners
+    assert np.average(np.abs(merged - own).max(axis=1), weights=areas) < 2

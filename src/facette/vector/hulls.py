@@ -153,7 +153,7 @@ def _wrap_nodes(nodes: Node, node_count: Int, faces: Shape, corners: Pointer, hu
 
 
 def _child(
-    nodes: Node, at: Int, faces: Shape, corners: Pointer, hulls: Hulls, to: Pointer
+    nodes: Node, at: Int | int, faces: Shape, corners: Pointer, hulls: Hulls, to: Pointer
 ) -> _Child:
     """The tightest bounds that a node has."""
     node = nodes[at]

@@ -19,6 +19,9 @@ from facette.vector.visibility import Pieces
 # stray as much more from its true colours as it is smaller, and at `_SPECK` it is simply flat.
 _SMALL = 160
 _SPECK = 16
+# Where faces are under this many pixels wide, bands of colour need not be as narrow as they are.
+# They may be `_BAND` pixels wide, with steps between them of up to `_COARSEST` times the tolerance.
+_DUST, _BAND, _COARSEST = 3, 1.5, 8
 
 
 class Painted(NamedTuple):
@@ -46,7 +49,14 @@ def paint(pieces: Pieces, shader: Shader, style: Style) -> tuple[Painted, list[G
     ]
     lit, baked, tinted = np.array(kinds, bool).reshape(-1, 3)[soup.batch_numbers(primitives)].T
     small = np.flatnonzero(lit & (areas < _SMALL))
-    colors[small] = _pooled(colors[small], style.tolerance)
+    steps = np.full(len(seen), style.tolerance)
+    low, high = shader.shapes.boxes.take(seen, axis=0)[..., :2].transpose(1, 2, 0)
+    diagonals = np.hypot(*(high - low))
+    if not is_flat:
+        dust = small[diagonals[small] < _DUST]
+        objects = soup.object_ids(primitives[dust])
+        steps[dust] *= _coarseness(colors[dust], middles[dust], objects, style.tolerance)
+    colors[small] = _pooled(colors[small], steps[small])
     if is_flat:
         if any(batch.is_cap or batch.mesh.triangle_faces is not None for batch in soup.batches):
             colors = colors[_largest_of_its_face(primitives, areas, shader)]
@@ -59,7 +69,6 @@ def paint(pieces: Pieces, shader: Shader, style: Style) -> tuple[Painted, list[G
     # Slivers come side by side, so however little each covers, their colours show. One speaks
     # for each bundle of them.
     varies, leaders = (lit | tinted) & ~baked, np.arange(len(seen))
-    diagonals = np.hypot(*np.ptp(shader.shapes.boxes[seen, :, :2], axis=1).T)
     long = np.flatnonzero(varies & (diagonals > gradients.LONG))
     objects = soup.object_ids(primitives[long])
     slivers, firsts = gradients.bundles(
@@ -88,9 +97,25 @@ def paint(pieces: Pieces, shader: Shader, style: Style) -> tuple[Painted, list[G
     return painted, _with_pictures(painted, np.flatnonzero(baked[owners]), shader, style, fitted)
 
 
-def _pooled(colors: np.ndarray, tolerance: float) -> np.ndarray:
+def _coarseness(
+    colors: np.ndarray, middles: np.ndarray, objects: np.ndarray, tolerance: float
+) -> np.ndarray:
+    """How many times the tolerance the colour changes across a band, round each tiny face."""
+    firsts, cells = label_rows(objects, *(middles // _DUST).T, ordered=False)
+    counts, variance = np.bincount(cells, minlength=len(firsts)), np.zeros(len(firsts))
+    for channel in colors.T[:3]:
+        offsets = channel - (np.bincount(cells, channel) / counts)[cells]
+        variance = np.maximum(variance, np.bincount(cells, offsets**2) / counts)
+    # That of values spread evenly over a range is a twelfth of its square.
+    per_band = np.sqrt(12 * variance) * _BAND / _DUST
+    return 2 ** np.floor(np.log2(np.clip(per_band / tolerance, 1, _COARSEST)))[cells]
+
+
+def _pooled(colors: np.ndarray, steps: np.ndarray) -> np.ndarray:
     """Colours that are nearly the same as their mean, so that their faces merge."""
-    cells = np.column_stack([colors[:, :3] * (1 / tolerance), np.rint(colors[:, 3])])
+    cells = np.column_stack(
+        [colors[:, :3] / steps[:, None], np.rint(colors[:, 3]), np.log2(steps) + 8]
+    )
     _, pools = distinct_rows(cells.astype(np.int32))
     sums = np.stack([np.bincount(pools, channel) for channel in colors.T], axis=1)
     return (sums / np.bincount(pools)[:, None]).take(pools, axis=0)
