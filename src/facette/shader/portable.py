@@ -2,6 +2,7 @@
 
 import io
 import linecache
+import marshal
 import pickle
 from dataclasses import dataclass
 from types import CodeType
@@ -36,6 +37,8 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, CodeType):
             self.sources[value.co_filename] = linecache.getlines(value.co_filename)
+            # Newer cloudpickles drop the file's name, by which the source is found.
+            return marshal.loads, (marshal.dumps(value),)
         return super().reducer_override(value)
 
 
