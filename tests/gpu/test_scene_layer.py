@@ -18,6 +18,7 @@ LEFT_OUT = {
     "test_the_thread_count_does_not_change_the_bytes": "the threads are the CPU device's",
     "test_memory_stays_flat_over_many_scenes": "test_device.py counts OpenGL's objects",
     "test_no_layer_of_hundreds_is_dropped": "slow to peel on Mesa; test_device.py has 40",
+    "test_many_faint_layers_add_up": "as above",
     "test_the_ground_does_not_darken_what_stands_on_it": "Mesa rounds an alpha of 0 up to 1/255",
 }
 
