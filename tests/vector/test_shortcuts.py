@@ -58,6 +58,21 @@ def test_the_same_parts_of_the_same_faces_show(kind, seed, distance, glass):
         assert found[1] == pytest.approx(line_lengths(scene, camera), abs=0.05)
 
 
+@pytest.mark.parametrize("kind", ["rod", "crumpled", "half inside out"])
+@pytest.mark.parametrize("cap", [True, False, fc.Unlit(opacity=0.5)])
+@settings(max_examples=5)
+@given(seed=st.integers(0, 2**32), planes=st.integers(1, 2))
+def test_a_cut_solid_shows_the_same(kind, cap, seed, planes):
+    random = np.random.default_rng(seed)
+    mesh = solid(random, kind)
+    mesh.clip_planes = [fc.Plane(*random.normal(size=3), 0.1, cap=cap) for _ in range(planes)]
+    camera = fc.Camera.look_at(6 * random.normal(size=3), (0, 0, 0))
+    found = face_areas([mesh], camera)
+    with pytest.MonkeyPatch.context() as patch:
+        without_shortcuts(patch)
+        assert found == pytest.approx(face_areas([mesh], camera), abs=1e-3)
+
+
 @pytest.mark.parametrize("scale", [1, -1])
 @pytest.mark.parametrize("winding", [1, -1])
 def test_only_the_outside_of_a_solid_is_searched(monkeypatch, scale, winding):

@@ -83,8 +83,17 @@ class _Group(NamedTuple):
     is_cap: bool = False
 
 
-def batches_of(scene: Scene, lens: Lens, style: Style) -> Iterator[Batch]:
+def batches_of(scene: Scene, lens: Lens, style: Style) -> list[Batch]:
     """In the rasterizer's order, so that the same faces win ties."""
+    batches = list(_batches(scene, lens, style))
+    # Only an opaque cap closes a cut.
+    if any(batch.is_cap and batch.look.translucent for batch in batches):
+        for batch in (batch for batch in batches if batch.planes):
+            batch.traits["inner"] = 0
+    return batches
+
+
+def _batches(scene: Scene, lens: Lens, style: Style) -> Iterator[Batch]:
     batcher, planes = _Batcher(scene, lens, style), dict[Plane, None]()
     for group in _groups(scene.objects, lens):
         planes |= dict.fromkeys(group.planes)
@@ -159,7 +168,7 @@ class _Batcher:
         traits["corners"] = indices.shape[1]
         traits["translucent"] = look.translucent and not is_wireframe
         traits["culled"], traits["plane_count"] = CULLED[cull] * handedness, len(group.planes)
-        is_whole = cull is None and group.pose is None and not group.planes
+        is_whole = cull is None and group.pose is None and all(plane.cap for plane in group.planes)
         if is_whole and is_painted and not look.translucent and _is_worth_sparing(group):
             spanned = self._lens.spans(attributes["position"])
             traits["inner"] = (
@@ -209,6 +218,8 @@ class _Batcher:
 def _is_worth_sparing(group: _Group) -> bool:
     """Whether its inner sides would take longer to cut away than to tell that it is closed."""
     mesh = group.mesh
+    if group.is_cap:
+        return False
     return mesh.kind == "triangles" and len(mesh.triangles) * len(group.object_ids) >= _MANY_FACES
 
 

@@ -26,7 +26,7 @@ def draw(
     check_view(scene, camera)
     lens = Lens(camera, size)
     with np.errstate(all="ignore"):
-        soup = gather(list(batches_of(scene, lens, style)), lens)
+        soup = gather(batches_of(scene, lens, style), lens)
     shapes = project(soup.primitives, lens)
     batch_numbers = soup.batch_numbers(shapes.records["primitive"])
     roles = np.array([(batch.is_painted, batch.hides) for batch in soup.batches], bool)
