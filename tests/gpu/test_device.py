@@ -49,7 +49,7 @@ def test_every_effect_gives_the_same_outputs(effect):
 def test_layers_are_peeled_until_none_is_left():
     walls = [wall(2 + z / 20, material=fc.Unlit(opacity=0.04)) for z in range(40)]
     alpha = shot(walls, samples=1, device="gpu").color[CENTRE][3]
-    assert alpha == pytest.approx(255 * (1 - 0.96**40), abs=3)  # Each layer is rounded to 8 bits.
+    assert alpha == pytest.approx(255 * (1 - 0.96**40), abs=0.6)
 
 
 def test_a_wireframe_goes_among_translucent_surfaces():

@@ -24,7 +24,9 @@ def run(
 ) -> dict[str, np.ndarray]:
     """The last pass's targets."""
     own_depth = not context().has_clip_control
-    recording = record(passes, uniforms, samples, background, mirrored, own_depth=own_depth)
+    recording = record(
+        passes, uniforms, samples, background, mirrored, own_depth=own_depth, blend_format="rgba32f"
+    )
     arrays = on_gl_thread(_replayed, recording, size)
     for name, target in passes[-1].targets.items():
         channels = FORMATS[target.output.format].channels

@@ -57,11 +57,13 @@ def record(
     mirrored: bool = False,
     always_jitter: bool = False,
     own_depth: bool = False,
+    blend_format: str = "rgba16f",
 ) -> Recording:
     """The counterpart of `device.run`.
 
     `always_jitter` is for hosts whose samples may lie elsewhere in the pixel than the CPU's.
     `own_depth` is for those without clip control. Shaders then write depths, one for each pixel.
+    `blend_format` is that in which sorted layers add up. In 8 bits, faint ones would be lost.
     """
     drawn: dict[str, dict[str, Surface]] = {}
     plans = []
@@ -78,7 +80,9 @@ def record(
             for draw in each.draws
         ]
         count = samples if each.multisampled else 1
-        plan = _Plan(each, draws, count, premultiplied(background), always_jitter or own_depth)
+        plan = _Plan(
+            each, draws, count, premultiplied(background), always_jitter or own_depth, blend_format
+        )
         plans.append(plan)
         drawn[each.name] = plan.results
     *earlier, frame = plans
@@ -129,9 +133,10 @@ class _Plan:
         samples: int,
         background: tuple[float, ...],
         always_jitter: bool,
+        blend_format: str,
     ) -> None:
         self._work, self._draws, self._background = work, draws, background
-        self._always_jitter = always_jitter
+        self._always_jitter, self._blend_format = always_jitter, blend_format
         outputs = {name: target.output for name, target in work.targets.items()}
         self._data = [n for n, o in outputs.items() if o.centre or FORMATS[o.format].is_integer]
         self._colors = [name for name in outputs if name not in self._data]
@@ -227,14 +232,13 @@ class _Plan:
             textures = (*step.textures, reading(peeled), reading(self._depth))
             uniforms = step.uniforms + struct.pack("I", number)
             select.append(step._replace(uniforms=uniforms, textures=textures))
-        merge: list[Step] = [
-            Copy(keys, peeled),
-            Begin(target),
-            quads.merged(layer, keys, blends.pop()),
-        ]
+        blended = self._surface("blended", self._blend_format)
+        begin = Begin(Target((blended,)))
+        merge: list[Step] = [Copy(keys, peeled), begin, quads.merged(layer, keys, blends.pop())]
+        yield from (begin, quads.copied(target.colors[0]))
         yield Begin(Target((peeled,)), ((0,) * 4,))
         yield Peeled(select, merge)
-        yield Begin(target)
+        yield from (Begin(target), quads.copied(blended))
 
     def _surface(self, name: str, format: str) -> Surface:
         return Surface(name, GL.FORMATS[format], self._work.size)
