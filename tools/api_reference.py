@@ -37,7 +37,7 @@ def signature(thing):
 
 def _default(value):
     value = tuple(value) if isinstance(value, fc.Color) else value
-    is_plain = value is inspect.Parameter.empty or not re.search(r"[<\n]|array", repr(value))
+    is_plain = value is inspect.Parameter.empty or not re.search(r"[<{\n]|array", repr(value))
     return value if is_plain else _Shown("...")
 
 
