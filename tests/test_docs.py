@@ -66,10 +66,14 @@ def test_the_code_on_a_page_runs(page, inputs, tmp_path, monkeypatch):
 
 def test_the_api_reference_is_current():
     for name, text in api_reference.pages().items():
-        assert (api_reference.FOLDER / name).read_text("utf-8") == text, "run tools/api_reference.py"
+        assert (api_reference.FOLDER / name).read_text("utf-8") == text, (
+            "run tools/api_reference.py"
+        )
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
     for path, anchor in re.findall(r'(?:\]\(|src=")(?!https?:)([^)#"]*)#?([^)"]*)', prose):
