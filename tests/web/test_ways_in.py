@@ -63,6 +63,15 @@ def test_view_names_a_mistake_and_leaves_nothing(arguments, message, visits, cap
     assert message in capsys.readouterr().err and [*Path().iterdir()] == [Path("a.obj")]
 
 
+def test_view_takes_a_shader_and_refuses_the_options_of_models(visits, capsys):
+    Path("a.py").write_text("def fragment(f, u):\n    return f.uv.x\n")
+    assert main("view a.py -o a.html --size 40x30".split()) == 0
+    fc.export("a.py", "b.html", size=(40, 30), kind="webgl", title="a.py")
+    assert Path("a.html").read_text() == Path("b.html").read_text()
+    assert main("view a.py --azimuth 0".split()) == 1
+    assert "--azimuth is for models" in capsys.readouterr().err
+
+
 def test_what_a_page_cannot_do_is_refused_by_name():
     bent = fc.Camera.from_opencv(np.eye(3), np.eye(4), (8, 8), distortion=(0.1, 0, 0, 0))
     with pytest.raises(fc.Error, match="distortion"):
@@ -92,16 +101,27 @@ def test_blocks_hold_two_pixels_each_and_leave_clear_ones_alone(capsys):
 def test_render_fits_its_picture_to_the_terminal(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "40")
     monkeypatch.setenv("LINES", "50")
-    assert main("render a.obj --show blocks".split()) == 0
+    assert main("render a.obj --terminal blocks".split()) == 0
     lines = re.sub(r"\x1b\[[\d;]*m", "", capsys.readouterr().out).splitlines()
     assert [len(line) for line in lines] == [40] * 15 and "▀" in lines[7]
+
+
+def test_show_may_come_before_the_model(capsys, monkeypatch):
+    monkeypatch.setenv("TERM", "linux")
+    assert main("render --show a.obj --size 16x16".split()) == 0
+    assert "▀" in capsys.readouterr().out
+
+
+def test_an_unknown_style_is_refused_before_anything_is_written(capsys):
+    assert main("render a.obj -o a.png --terminal ascii".split()) == 1
+    assert "'ascii'" in capsys.readouterr().err and not Path("a.png").exists()
 
 
 @pytest.mark.parametrize(
     ("style", "payload"), [("kitty", r"m=[01];([^\x1b]*)"), ("iterm", r":([^\a]*)")]
 )
 def test_graphics_protocols_carry_the_whole_picture(style, payload, capsys):
-    assert main(f"render a.obj -o a.png --show {style}".split()) == 0
+    assert main(f"render a.obj -o a.png --terminal {style}".split()) == 0
     data = base64.b64decode("".join(re.findall(payload, capsys.readouterr().out)))
     with Image.open(io.BytesIO(data)) as shown, Image.open("a.png") as saved:
         assert np.array_equal(shown, saved)

@@ -12,7 +12,7 @@ _OUTPUTS_HELP = (
     "color (default), depth, normal, object_id, face_id, triangle_id, barycentric, position; "
     ".npz holds all, otherwise the others go to names such as OUT.depth.png"
 )
-_SHOW_HELP = "show it in the terminal, as with no OUT: blocks, blocks256, kitty, iterm or sixel"
+_TERMINAL_HELP = "show it as blocks, blocks256, kitty, iterm or sixel (default: to suit TERM)"
 
 # The options in each pair ask for different cameras, or for different kinds of result.
 _CONFLICTS = [
@@ -31,7 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=".png, .jpg, .webp, .svg, .pdf, .html, .npy or .npz; for moving pictures .gif, .png, "
         ".webp, .mp4, .html or a name such as %%04d.png",
     )
-    parser.add_argument("--show", metavar="STYLE", nargs="?", const="", help=_SHOW_HELP)
+    parser.add_argument(
+        "--show", action="store_const", const=True, help="show it in the terminal, as with no OUT"
+    )
+    parser.add_argument("--terminal", metavar="STYLE", help=_TERMINAL_HELP)
     staging.add_arguments(parser)
     options.add_threads(parser)
 
@@ -76,7 +79,7 @@ def run(args: argparse.Namespace) -> None:
         if args.output:
             frame.save_all(args.output, **saving)
         if args.show is not None:
-            frame.show(style=args.show or None)
+            frame.show(style=args.terminal)
         return
     settings |= given(args, "frames", "fps")
     if args.turntable:
@@ -94,14 +97,18 @@ def _check(args: argparse.Namespace) -> bool:
     from pathlib import Path
 
     from facette.images import ANIMATION_EXTENSIONS, check_destination, is_frame_pattern
+    from facette.images.terminal import check_style
     from facette.images.writing import check_quality
     from facette.raster.frame import FRAME_EXTENSIONS, check_format
     from facette.raster.outputs import output_names
 
+    if args.terminal is not None:
+        check_style(args.terminal)
+        args.show = True
     if not args.output:
         if args.show is None and (args.turntable or args.play or not sys.stdout.isatty()):
             raise Error("give -o OUT to write a file, or --show for a still picture in a terminal")
-        args.output, args.show = "", args.show or ""
+        args.output, args.show = "", True
     options.refuse_pairs(args, _CONFLICTS)
     check_quality(args.quality)
     vectors.check(args)

@@ -1,11 +1,14 @@
-"""Write a model's WebGL page, print its path, and open it if there is a browser."""
+"""Write the WebGL page of a model or a shader, print its path, and open it in a browser."""
 
 import argparse
 
 from facette.cli import options, staging
 from facette.cli.options import given
+from facette.errors import Error
 
 _PAGE = ("fps", "turntable", "exact_textures", "title")
+_SHADER = ("size", "time", "fps", "title")
+_ALWAYS = ("run", "model", "output", "no_browser")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,11 +30,19 @@ def run(args: argparse.Namespace) -> None:
     from pathlib import Path
 
     from facette.api.export import PAGE_EXTENSIONS
+    from facette.api.shade import is_shader
     from facette.api.webgl import view
     from facette.images import check_destination
 
     if args.output is not None:
         check_destination(args.output, PAGE_EXTENSIONS)
-    scene, settings = staging.scene_and_settings(args)
-    settings |= {"title": Path(args.model).name} | given(args, *_PAGE)
-    print(view(scene, path=args.output, browser=not args.no_browser, **settings))
+    subject: object = Path(args.model)
+    if is_shader(subject):
+        for name, value in vars(args).items():
+            if value not in (None, []) and name not in (*_ALWAYS, *_SHADER):
+                raise Error(f"--{name.replace('_', '-')} is for models, not for a shader")
+        settings = given(args, *_SHADER)
+    else:
+        subject, settings = staging.scene_and_settings(args)
+        settings |= {"title": Path(args.model).name} | given(args, *_PAGE)
+    print(view(subject, path=args.output, browser=not args.no_browser, **settings))

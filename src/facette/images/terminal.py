@@ -24,8 +24,7 @@ _XTERM_LEVELS = np.array([0, 95, 135, 175, 215, 255])  # of its 6x6x6 colours; 2
 def show(picture: ArrayLike, style: str | None = None) -> None:
     """Write a picture to standard output, in one of `STYLES` or in what suits the terminal."""
     style = style_for(os.environ) if style is None else style
-    if not isinstance(style, str) or style not in STYLES:
-        raise Error(f"there is no terminal style {style!r}; choose from {', '.join(STYLES)}")
+    check_style(style)
     text = STYLES[style](as_rgba(picture)) + "\n"
     if isinstance(sys.stdout, io.TextIOWrapper):  # Under LANG=C, as SSH often is, blocks are UTF-8.
         sys.stdout.flush()
@@ -33,6 +32,11 @@ def show(picture: ArrayLike, style: str | None = None) -> None:
     else:
         sys.stdout.write(text)
     sys.stdout.flush()
+
+
+def check_style(style: object) -> None:
+    if not isinstance(style, str) or style not in STYLES:
+        raise Error(f"there is no terminal style {style!r}; choose from {', '.join(STYLES)}")
 
 
 def style_for(environment: Mapping[str, str]) -> str:
