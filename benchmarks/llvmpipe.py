@@ -16,9 +16,9 @@ It needs moderngl, and Debian's libegl1, libegl-mesa0 and libgl1 or their like.
 
 import ctypes
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from ctypes import c_double, c_float, c_void_p
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -333,7 +333,8 @@ class Framebuffer:
         instances: int = 1,
         state: State | None = None,
         count: int | None = None,
-    ) -> None:
+    ) -> Callable[[], None]:
+        """Returns the bare call of OpenGL that draws the same again."""
         self._use(state or _DEFAULT)
         program.use(uniforms or {})
         indices = None if indices is None else _as_buffer(indices)
@@ -352,11 +353,13 @@ class Framebuffer:
                 _switch(PRIMITIVE_RESTART, indices.restarts)
             unsigned = indices.type | 1
             count = indices.array.size if count is None else count
-            _gl.DrawElementsInstanced(MODES[mode], count, unsigned, None, instances)
+            call = partial(_gl.DrawElementsInstanced, MODES[mode], count, unsigned, None, instances)
         else:
             if count is None:
                 count = min(len(each.array) for each in buffers if not each.divisor)
-            _gl.DrawArraysInstanced(MODES[mode], 0, count, instances)
+            call = partial(_gl.DrawArraysInstanced, MODES[mode], 0, count, instances)
+        call()
+        return call
 
     def _use(self, state: State) -> None:
         if _changes("state", (state.key, self)):
