@@ -48,8 +48,9 @@ def render(
 def _may_linger(draws: Queue) -> bool:
     """Whether the work between two of Python's looks at Ctrl-C could take too long."""
     # A tile takes microseconds for each primitive, and sorting sweeps over them many times.
-    return draws.primitives > 250_000 or any(
-        stages.has_loops or (stages.sorts and draws.primitives > 32) for stages in draws.stages()
+    primitives = draws.totals.primitives
+    return primitives > 250_000 or any(
+        stages.has_loops or (stages.sorts and primitives > 32) for stages in draws.stages()
     )
 
 
@@ -69,13 +70,13 @@ def _run_phases(
     )
     blank_counts = None if counts is None else counts[: Counts.layout.size].copy()
 
-    used, has_fitted = 0, False
+    totals, used, has_fitted = draws.totals, 0, False
     while not has_fitted:
         if counts is not None:
             counts[: Counts.layout.size] = blank_counts
         bins = workspace.begin(draws, size, addresses, threads, used)
-        run_tasks(vertex_task.address, context, draws.vertex_tasks, threads, at_once=256)
-        run_tasks(setup_task.address, context, draws.jobs, threads, at_once=64)
+        run_tasks(vertex_task.address, context, totals.vertex_tasks, threads, at_once=256)
+        run_tasks(setup_task.address, context, totals.jobs, threads, at_once=64)
         used, has_fitted = workspace.usage()
         if not has_fitted:
             workspace.check_loops()

@@ -16,7 +16,7 @@ import numpy as np
 from facette.errors import Error
 from facette.gl import batch
 from facette.gl.buffer import Array
-from facette.gl.queue import Queue, QueuedDraw
+from facette.gl.queue import Footprint, Owners, Queue
 from facette.gl.stages.depth_stencil import DEPTH_GROUP, STENCIL_GROUP
 from facette.gl.stages.layout import PLANE
 from facette.gl.stages.pixels import FORMATS, Format
@@ -53,15 +53,11 @@ class Contents:
     def _covers_all(self, clears: list[Mapping[int, int]]) -> bool:
         return [len(words) for words in clears] == self._groups
 
-    def add(self, draw: QueuedDraw, instances: int, first_instance: int = 0) -> None:
+    def add(self, footprint: Footprint, data: bytes, owners: Owners) -> None:
         if self._pictures:
             self._pictures, self._keeps_planes = {}, True
-        if draw.primitives.length == 0:
-            return
-        for first, count in draw.parts(instances) if instances != 1 else ((0, 1),):
-            if not self._queue.has_room(draw, count):
-                self.settle()
-            self._queue.add(draw, first_instance + first, count)
+        while footprint.primitives.length and not self._queue.add(footprint, data, owners):
+            self.settle()
 
     def add_queue(self, queue: Queue) -> None:
         """Follow the waiting draws with these. Nothing may have been read since the clear."""

@@ -12,7 +12,7 @@ from facette.errors import Error
 from facette.gl.contents import DEPTH, STENCIL
 from facette.gl.pipeline import BoundPipeline
 from facette.gl.program import Link, Program
-from facette.gl.queue import QueuedDraw
+from facette.gl.queue import Footprint, Owners
 from facette.gl.stages.layout import MAX_SIZE, SAMPLE_OFFSETS
 from facette.gl.stages.pixels import FORMATS
 from facette.gl.state import State, numbers, one_of
@@ -22,6 +22,10 @@ from facette.gl.vertex_array import vertex_array
 _DEFAULT_STATE = State()
 _USUAL_KINDS = (Program, dict, dict, State)
 _MAX_PIPELINES = 256  # remembered for one link
+_MAX_FOOTPRINTS = 8  # for one vertex array
+
+Bound = tuple[Footprint, bytes, Owners, int, Link]
+"""A checked draw: one instance's footprint, its data, their owners, its instances and its link."""
 
 
 class Drawable:
@@ -61,8 +65,7 @@ class Drawable:
         state: State | None,
         count: int | None,
         is_inspected: bool = False,
-    ) -> tuple[QueuedDraw, int, Link]:
-        """A draw with its kernels, the number of its instances, and the layout of its data."""
+    ) -> Bound:
         attributes = {} if attributes is None else attributes
         uniforms = {} if uniforms is None else uniforms
         state = _DEFAULT_STATE if state is None else state
@@ -77,23 +80,30 @@ class Drawable:
             uniforms = {**uniforms, "gl_DepthRange": {"near": near, "far": far, "diff": far - near}}
         link, data, textures = program.bind(vertices, uniforms)
 
-        key: Any = (state.key, self._key, vertices.corners, is_inspected)
+        key: Any = link, state.key, self._key, is_inspected
         if textures:
             key += tuple([each.variant for each in textures])
-        if (pipeline := link.pipelines.get(key)) is None:
-            if len(link.pipelines) >= _MAX_PIPELINES:
-                link.pipelines.clear()
-            pipeline = link.pipelines[key] = BoundPipeline(
-                link, textures, state, vertices.corners, self._surfaces, self.size, is_inspected
-            )
-
-        return QueuedDraw(pipeline, vertices.primitives, data, buffers + textures), instances, link
+        if (footprint := vertices.footprints.get(key)) is None:
+            kind, pipelines = (vertices.corners, *key[1:]), link.pipelines
+            if (pipeline := pipelines.get(kind)) is None:
+                pipeline = _with_room(pipelines, _MAX_PIPELINES)[kind] = BoundPipeline(
+                    link, textures, state, vertices.corners, self._surfaces, self.size, is_inspected
+                )
+            footprint = Footprint(pipeline, vertices.primitives, len(data))
+            _with_room(vertices.footprints, _MAX_FOOTPRINTS)[key] = footprint
+        return footprint, data, buffers + textures, instances, link
 
     def _name(self, output: str | int) -> str:
         names = list(self.outputs)
         if isinstance(output, int) and 0 <= output < len(names):
             return names[output]
         return one_of("the output", output, names)
+
+
+def _with_room(memory: dict[Any, Any], limit: int) -> dict[Any, Any]:
+    if len(memory) >= limit:
+        memory.clear()
+    return memory
 
 
 def _channels(color: Any) -> tuple[float, ...]:

@@ -64,7 +64,7 @@ class Framebuffer(Drawable):
         With `inspect`, the draw returns a `Report`; given as `(column, row)` of the picture, that
         lists the pixel's fragments too.
         """
-        draw, instances, _ = self._bind(
+        footprint, data, owners, instances, _ = self._bind(
             program,
             attributes,
             indices,
@@ -76,8 +76,13 @@ class Framebuffer(Drawable):
             inspect is not False,
         )
         if inspect is not False:
-            return inspected(draw, instances, self.contents, self._window_pixel(inspect))
-        self.contents.add(draw, instances)
+            pixel = self._window_pixel(inspect)
+            return inspected(footprint, data, owners, instances, self.contents, pixel)
+        if instances == 1:
+            self.contents.add(footprint, data, owners)
+        else:
+            for _, part in footprint.parts(instances):
+                self.contents.add(part, data, owners)
         return None
 
     def _window_pixel(self, pixel: Any) -> tuple[int, int]:

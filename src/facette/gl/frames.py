@@ -127,7 +127,7 @@ def _render_apart(
     phases = np.array([each.address for each in (vertex_task, setup_task, tile_task)], np.int64)
     tiles = batch.tile_count(size) * len(targets)
     tasks, wanted = (
-        np.array([queue.vertex_tasks, queue.jobs, tiles], np.int32),
+        np.array([queue.totals.vertex_tasks, queue.totals.jobs, tiles], np.int32),
         np.ones(len(rows), np.int64),
     )
     with ExitStack() as stack:

@@ -9,7 +9,7 @@ import numpy as np
 
 from facette.gl.buffer import Array
 from facette.gl.contents import Contents
-from facette.gl.queue import QueuedDraw
+from facette.gl.queue import Footprint, Owners
 from facette.gl.stages.fragment import FragmentSpec
 from facette.gl.stages.layout import Counts
 from facette.gl.stages.merge import VERDICTS
@@ -66,16 +66,22 @@ class Report:
 
 
 def inspected(
-    draw: QueuedDraw, instances: int, contents: Contents, pixel: tuple[int, int]
+    draw: Footprint,
+    data: bytes,
+    owners: Owners,
+    instances: int,
+    contents: Contents,
+    pixel: tuple[int, int],
 ) -> Report:
     """Render a draw by itself. `pixel` is in window coordinates, or negative for none."""
     length = draw.primitives.length
     report = Report(draw.primitives.vertices * instances, length * instances)
     contents.settle()
-    for first, count in draw.parts(instances):
+    for first, part in draw.parts(instances):
         # Clipping can give each of a pixel's four samples to another piece of one primitive.
-        log = _Log(draw.pipeline.stages.plans[0], pixel, 4 * length * count * (pixel[0] >= 0))
-        contents.add(draw, count, first)
+        capacity = 4 * length * part.instances * (pixel[0] >= 0)
+        log = _Log(draw.pipeline.stages.plans[0], pixel, capacity)
+        contents.add(part, data, owners)
         contents.settle(log.memory)
         log.add_to(report, length, first)
     return report

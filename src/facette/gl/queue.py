@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from copy import copy
-from typing import Any
+from typing import Any, NamedTuple
 
 from facette.gl.assembly import Primitives
 from facette.gl.pipeline import BoundPipeline, Stages
@@ -11,87 +11,115 @@ from facette.gl.stages.layout import MAX_JOB, Draw
 from facette.gl.stages.vertex import VERTEX_TASK
 
 BATCH_WORDS = 1 << 25  # a batch is rendered when its vertices and bins need about this much
-_pack_draw = Draw.layout.pack
+_RECORD_BYTES = Draw.layout.size
 
 
-class QueuedDraw:
-    """One instance of a draw. It keeps alive all that the addresses in its data point to."""
+Owners = tuple[Any, ...]
+"""The buffers and then the textures to which the addresses in a draw's data point."""
 
-    __slots__ = ("data", "load", "owners", "pipeline", "primitives")
+
+def _as_number(*fields: int) -> int:
+    """A `Draw` record as one long integer, so that a single addition adds all its fields."""
+    return int.from_bytes(Draw.layout.pack(*fields), "little")
+
+
+class Footprint:
+    """What a draw adds to a queue, apart from its data. It is kept for the next one like it."""
+
+    __slots__ = ("_data_bytes", "instances", "load", "pipeline", "primitives", "record", "step")
 
     def __init__(
-        self, pipeline: BoundPipeline, primitives: Primitives, data: bytes, owners: tuple[Any, ...]
+        self,
+        pipeline: BoundPipeline,
+        primitives: Primitives,
+        data_bytes: int,
+        first_instance: int = 0,
+        instances: int = 1,
     ) -> None:
-        self.pipeline, self.primitives, self.data, self.owners = pipeline, primitives, data, owners
-        self.load = primitives.vertices * (4 + pipeline.stages.row_words) + primitives.length + 1
+        self.pipeline, self.primitives, self._data_bytes = pipeline, primitives, data_bytes
+        self.instances, (length, first_vertex, vertices, _, indices) = instances, primitives
+        total, slots = length * instances, (vertices * instances + 15) & -16
+        job_size = 512 if total < 4096 else min(total // 8, MAX_JOB)
+        vertex_words = 4 + pipeline.stages.row_words
+        words, tasks = slots * vertex_words, -(-vertices * instances // VERTEX_TASK)
+        self.load = (vertices * vertex_words + length + 1) * instances + data_bytes // 4 + 256
 
-    def fits(self, other: QueuedDraw) -> bool:
+        # The record of a queue's first draw, and how far the places in the next one's move on.
+        record = pipeline.address, indices, 0, 4 * slots, 0, first_vertex, vertices, length
+        self.record = _as_number(*record, first_instance, instances, 0, 0, 0, job_size)
+        step = 0, 0, data_bytes, words, min(words, BATCH_WORDS) // 4, 0, 0, 0
+        self.step = _as_number(*step, 0, 0, total, tasks, -(-total // job_size), 0)
+
+    def fits(self, other: Footprint) -> bool:
         """Whether the two take the same kernels and the same room."""
         return self.pipeline is other.pipeline and self.primitives[:3] == other.primitives[:3]
 
-    def parts(self, instances: int) -> list[tuple[int, int]]:
-        """Ranges of instances, as first and count, each of which fits a batch."""
-        step = max(BATCH_WORDS // self.load, 1)
-        return [(first, min(step, instances - first)) for first in range(0, instances, step)]
+    def parts(self, instances: int) -> list[tuple[int, Footprint]]:
+        """So many instances in runs that each fit a batch, with the number of each run's first."""
+        if instances == 1:
+            return [(0, self)]
+        step = max(BATCH_WORDS // (self.load - self._data_bytes // 4 - 256), 1)
+        shape = self.pipeline, self.primitives, self._data_bytes
+        return [
+            (first, Footprint(*shape, first, min(step, instances - first)))
+            for first in range(0, instances, step)
+        ]
+
+
+class Totals(NamedTuple):
+    words: int  # of shaded vertices
+    primitives: int
+    vertex_tasks: int
+    jobs: int
 
 
 class Queue:
     """Draws as the kernels read them."""
 
     def __init__(self) -> None:
-        self.length = 0
-        self.pipelines: set[BoundPipeline] = set()
-        self._owners: dict[Any, Any] = {}  # each once: a list would keep the collector busy
         self.records, self.data = bytearray(), bytearray()
-        self.vertex_tasks = self.jobs = self.primitives = self.words = self.load = 0
+        self.load = 0
+        self._places = 0  # what the next record is moved by
+        self._footprints: set[Footprint] = set()
+        self._owners: set[Any] = set()
+        self._kept: Any = None
 
-    def add(self, draw: QueuedDraw, first_instance: int, instances: int) -> None:
-        length, first_vertex, vertices, _, indices = draw.primitives
-        total, slots, words = length * instances, (vertices * instances + 15) & -16, self.words
-        job_size = 512 if total < 4096 else min(total // 8, MAX_JOB)
-        self.records += _pack_draw(
-            draw.pipeline.address,
-            indices,
-            len(self.data),
-            words + 4 * slots,
-            words // 4,
-            first_vertex,
-            vertices,
-            length,
-            first_instance,
-            instances,
-            self.primitives,
-            self.vertex_tasks,
-            self.jobs,
-            job_size,
+    @property
+    def length(self) -> int:
+        return len(self.records) // _RECORD_BYTES
+
+    @property
+    def totals(self) -> Totals:
+        _, _, _, words, *_, primitives, vertex_tasks, jobs, _ = Draw.layout.unpack(
+            self._places.to_bytes(_RECORD_BYTES, "little")
         )
-        self.length += 1
-        self.pipelines.add(draw.pipeline)
-        self._owners[draw.owners, indices] = draw.primitives
-        self.data += draw.data
-        self.vertex_tasks -= -vertices * instances // VERTEX_TASK
-        self.jobs -= -total // job_size
-        self.primitives += total
-        self.words = words + slots * (4 + draw.pipeline.stages.row_words)
-        self.load += draw.load * instances + len(draw.data) // 4 + 256
+        return Totals(words, primitives, vertex_tasks, jobs)
 
-    def replace(self, number: int, draw: QueuedDraw) -> None:
+    def add(self, footprint: Footprint, data: bytes, owners: Owners) -> bool:
+        """Returns False, and adds nothing, if the batch is full."""
+        if self.load + footprint.load > BATCH_WORDS and self.load:
+            return False
+        self.records += (self._places + footprint.record).to_bytes(_RECORD_BYTES, "little")
+        self.data += data
+        self._places += footprint.step
+        self.load += footprint.load
+        self._footprints.add(footprint)
+        self._owners.update(owners)
+        return True
+
+    def replace(self, number: int, footprint: Footprint, data: bytes) -> None:
         """Put a draw in the place of one that it `fits`. The caller keeps it alive."""
-        size = Draw.layout.size
-        pipeline, _, start, *rest = Draw.layout.unpack_from(self.records, number * size)
-        indices = draw.primitives[-1]
-        Draw.layout.pack_into(self.records, number * size, pipeline, indices, start, *rest)
-        self.data[start : start + len(draw.data)] = draw.data
+        place = number * _RECORD_BYTES
+        pipeline, _, start, *rest = Draw.layout.unpack_from(self.records, place)
+        Draw.layout.pack_into(self.records, place, pipeline, footprint.primitives[-1], start, *rest)
+        self.data[start : start + len(data)] = data
 
     def stages(self) -> set[Stages]:
-        return {pipeline.stages for pipeline in self.pipelines}
-
-    def has_room(self, draw: QueuedDraw, instances: int) -> bool:
-        return self.load + draw.load * instances <= BATCH_WORDS
+        return {footprint.pipeline.stages for footprint in self._footprints}
 
     def fork(self, owners: Any) -> Queue:
         """A copy that can be changed. It keeps only `owners` alive."""
         other = copy(self)
         other.records, other.data = self.records.copy(), self.data.copy()
-        other.pipelines, other._owners = self.pipelines.copy(), {None: owners}
+        other._footprints, other._owners, other._kept = self._footprints.copy(), set(), owners
         return other

@@ -13,11 +13,11 @@ from facette.errors import Error
 from facette.gl import frames
 from facette.gl.buffer import Array, Buffer, as_numbers
 from facette.gl.contents import Contents
-from facette.gl.drawable import Drawable
+from facette.gl.drawable import Bound, Drawable
 from facette.gl.framebuffer import Framebuffer
 from facette.gl.frames import Patches
 from facette.gl.program import Link, Program
-from facette.gl.queue import Queue, QueuedDraw
+from facette.gl.queue import Queue
 from facette.gl.state import State
 from facette.gl.surfaces import Output
 from facette.gl.textures import Texture
@@ -68,7 +68,7 @@ class Reel(Drawable):
             {**a, **b} for a, b in zip(defaults, given, strict=True)
         ]
         self._takes = [_Take(Queue(), {}, [])]
-        self._draws: list[tuple[QueuedDraw, int, Link]] = []
+        self._draws: list[Bound] = []
 
     def draw(
         self,
@@ -83,9 +83,7 @@ class Reel(Drawable):
         count: int | None = None,
     ) -> None:
         """As `Framebuffer.draw`, for every frame."""
-        self._add(
-            *self._bind(program, attributes, indices, mode, uniforms, instances, state, count)
-        )
+        self._add(self._bind(program, attributes, indices, mode, uniforms, instances, state, count))
 
     def spliced(self, numbers: Sequence[int], other: Reel) -> Reel:
         """A copy in which the draws with these numbers are those of another reel, in order."""
@@ -95,33 +93,32 @@ class Reel(Drawable):
         fits = not later and take.queue.length == len(draws)
         for number, new in zip(numbers, other._draws, strict=True):
             old, draws[number] = draws[number], new
-            fits = fits and new[0].fits(old[0]) and new[1:] == old[1:]
+            fits = fits and new[0].fits(old[0]) and new[3:] == old[3:]
 
         reel = copy(self)
         if not fits:
             reel._takes, reel._draws = [_Take(Queue(), {}, [])], []
             for each in draws:
-                reel._add(*each)
+                reel._add(each)
             return reel
         queue, owners = take.queue.fork(draws), take.owners.copy()
         for number in numbers:
-            queue.replace(number % len(draws), draws[number][0])
-            owners[number] = owners[number][0], draws[number][0].owners
+            queue.replace(number % len(draws), *draws[number][:2])
+            owners[number] = owners[number][0], draws[number][2]
         by_link = {kind: starts.copy() for kind, starts in take.by_link.items()}
         reel._takes, reel._draws = [_Take(queue, by_link, owners)], draws
         return reel
 
-    def _add(self, draw: QueuedDraw, instances: int, link: Link) -> None:
-        self._draws.append((draw, instances, link))
-        textures = draw.owners[len(draw.owners) - len(link.samplers) :]
-        kind = link, tuple([each.variant for each in textures])
-        for first, some in draw.parts(instances) if draw.primitives.length else ():
-            if not self._takes[-1].queue.has_room(draw, some):
+    def _add(self, draw: Bound) -> None:
+        self._draws.append(draw)
+        footprint, data, owners, instances, link = draw
+        kind = link, tuple([each.variant for each in owners[len(owners) - len(link.samplers) :]])
+        for _, part in footprint.parts(instances) if footprint.primitives.length else ():
+            while not (take := self._takes[-1]).queue.add(part, data, owners):
                 self._takes.append(_Take(Queue(), {}, []))
-            queue, by_link, owners = self._takes[-1]
-            by_link.setdefault(kind, []).append(len(queue.data) // 4)
-            owners.append((len(queue.data) // 4, draw.owners))
-            queue.add(draw, first, some)
+            start = (len(take.queue.data) - len(data)) // 4
+            take.by_link.setdefault(kind, []).append(start)
+            take.owners.append((start, owners))
 
     def play(self, uniforms: Mapping[str, Any] | None = None) -> Framebuffer:
         """A new framebuffer, as it stands after the draws with these uniforms."""

@@ -37,6 +37,7 @@ class VertexArray(NamedTuple):
     corners: int
     primitives: Primitives
     instance_rows: dict[str, int]  # how many instances each attribute with a divisor lasts for
+    footprints: dict[Any, Any]  # of the latest draws with it
 
     def check_instances(self, instances: int) -> None:
         for name, supply in self.instance_rows.items():
@@ -108,5 +109,5 @@ def _checked(
     addresses = struct.pack(f"{len(buffers)}q", *[each.address for each in buffers.values()])
     supplies = {name: b.shape[0] * b.divisor for name, b in buffers.items() if b.divisor}
     return VertexArray(
-        tuple(streams), intern(repr(streams)), addresses, corners, primitives, supplies
+        tuple(streams), intern(repr(streams)), addresses, corners, primitives, supplies, {}
     )

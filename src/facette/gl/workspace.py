@@ -87,15 +87,16 @@ class Workspace:
         is returned. How large those are shows only by filling them, so a batch for which the
         first guess falls short begins again with what it `used`.
         """
-        scratch_bytes = (FIXED_SCRATCH_BYTES + (draws.jobs + 1) * Visit.layout.size + 4095) & -4096
-        job_words = (draws.jobs + 16) & -16
-        bins = draws.words + job_words * (1 + Job.layout.size // 4)
-        needed = max(bins + 3 * draws.primitives + (1 << 20), used + used // 4)
+        words, primitives, _, jobs = draws.totals
+        scratch_bytes = (FIXED_SCRATCH_BYTES + (jobs + 1) * Visit.layout.size + 4095) & -4096
+        job_words = (jobs + 16) & -16
+        bins = words + job_words * (1 + Job.layout.size // 4)
+        needed = max(bins + 3 * primitives + (1 << 20), used + used // 4)
         if needed > _MAX_ARENA_WORDS:
             raise Error("the draws' primitives touch too many tiles; draw fewer at a time")
 
         arena, (records, data, surfaces, counts) = self._arena.reserve(4 * needed), addresses
-        boxes = arena + 4 * draws.words
+        boxes = arena + 4 * words
         Batch.layout.pack_into(
             self._record,
             0,
@@ -111,7 +112,7 @@ class Workspace:
             self._scratch.reserve(threads * scratch_bytes),
             scratch_bytes,
             draws.length,
-            draws.jobs,
+            jobs,
             *size,
             LOOP_LIMIT,
         )
