@@ -11,16 +11,15 @@ from facette.gl.stages.layout import MAX_JOB, Draw
 from facette.gl.stages.vertex import VERTEX_TASK
 
 BATCH_WORDS = 1 << 25  # a batch is rendered when its vertices and bins need about this much
-_RECORD_BYTES = Draw.layout.size
-
+_RECORD_BYTES, _BLANK = Draw.layout.size, dict.fromkeys(Draw.dtype.names or (), 0)
 
 Owners = tuple[Any, ...]
 """The buffers and then the textures to which the addresses in a draw's data point."""
 
 
-def _as_number(*fields: int) -> int:
+def _as_number(**fields: int) -> int:
     """A `Draw` record as one long integer, so that a single addition adds all its fields."""
-    return int.from_bytes(Draw.layout.pack(*fields), "little")
+    return int.from_bytes(Draw.layout.pack(*(_BLANK | fields).values()), "little")
 
 
 class Footprint:
@@ -45,10 +44,25 @@ class Footprint:
         self.load = (vertices * vertex_words + length + 1) * instances + data_bytes // 4 + 256
 
         # The record of a queue's first draw, and how far the places in the next one's move on.
-        record = pipeline.address, indices, 0, 4 * slots, 0, first_vertex, vertices, length
-        self.record = _as_number(*record, first_instance, instances, 0, 0, 0, job_size)
-        step = 0, 0, data_bytes, words, min(words, BATCH_WORDS) // 4, 0, 0, 0
-        self.step = _as_number(*step, 0, 0, total, tasks, -(-total // job_size), 0)
+        self.record = _as_number(
+            pipelines=pipeline.address,
+            indices=indices,
+            rows=4 * slots,
+            first_vertex=first_vertex,
+            vertices=vertices,
+            primitives=length,
+            first_instance=first_instance,
+            instances=instances,
+            job_size=job_size,
+        )
+        self.step = _as_number(
+            data=data_bytes,
+            rows=words,
+            screen=min(words, BATCH_WORDS) // 4,  # no draw follows a larger one
+            first_id=total,
+            first_vertex_task=tasks,
+            first_job=-(-total // job_size),
+        )
 
     def fits(self, other: Footprint) -> bool:
         """Whether the two take the same kernels and the same room."""
