@@ -57,7 +57,7 @@ def warning_for(model):
         ("maps\\deep.png", 2),
         ("{top}/model/Maps/Deep.PNG", 2),
         ("../textures/beside.png", 3),
-        ("D:/work/beside.png", 3),
+        ("D:/art/beside.png", 3),
         ("100%25.png", 5),
     ],
 )
