@@ -18,6 +18,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 from models import model, move, turn
+from scenes import pyvista_picture
 from timing import best_times
 
 import facette as fc
@@ -102,14 +103,7 @@ def with_pyvista(case: str) -> Frame:
 
     def frame(step: int) -> np.ndarray:
         plane.SetOrigin(0, 0, cut_at(case, step))
-        place, camera = pose(step), plotter.renderer.GetActiveCamera()
-        camera.SetPosition(place[:3, 3])
-        camera.SetFocalPoint(place[:3, 3] - place[:3, 2])
-        camera.SetViewUp(place[:3, 1])
-        camera.SetViewAngle(FOV)
-        camera.SetClippingRange(1, 10)
-        plotter.render()
-        return plotter.screenshot(transparent_background=True)
+        return pyvista_picture(plotter, pose(step), FOV, (1, 10))
 
     return frame
 

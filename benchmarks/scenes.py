@@ -14,7 +14,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from models import Model, cube, model, move, pattern, subdivided, turn
@@ -123,17 +123,20 @@ def with_pyvista(setting: Setting) -> Frame:
         plotter.renderer.AddActor(actor)
     plotter.show(auto_close=False)
 
-    def frame(pose: np.ndarray) -> np.ndarray:
-        camera = plotter.renderer.GetActiveCamera()
-        camera.SetPosition(pose[:3, 3])
-        camera.SetFocalPoint(pose[:3, 3] - pose[:3, 2])
-        camera.SetViewUp(pose[:3, 1])
-        camera.SetViewAngle(FOV)
-        camera.SetClippingRange(0.1, 20)
-        plotter.render()
-        return plotter.screenshot(transparent_background=True)
+    return lambda pose: pyvista_picture(plotter, pose, FOV, (0.1, 20))
 
-    return frame
+
+def pyvista_picture(
+    plotter: Any, pose: np.ndarray, fov: float, depths: tuple[float, float]
+) -> np.ndarray:
+    camera = plotter.renderer.GetActiveCamera()
+    camera.SetPosition(pose[:3, 3])
+    camera.SetFocalPoint(pose[:3, 3] - pose[:3, 2])
+    camera.SetViewUp(pose[:3, 1])
+    camera.SetViewAngle(fov)
+    camera.SetClippingRange(*depths)
+    plotter.render()
+    return plotter.screenshot(transparent_background=True)
 
 
 _frame: Frame

@@ -39,10 +39,7 @@ def draw(
     """
     check_names(options, (*STYLE_OPTIONS, *MOMENT_OPTIONS, *FRAMING))
     style, (color, photo) = Style(**taken(options, STYLE_OPTIONS)), background_of(background)
-    if photo is not None and size is None and getattr(camera, "size", None) is None:
-        size = photo.shape[1], photo.shape[0]
-    size = size_of(camera, size)
-
+    size = size_of(camera, size, photo)
     dressed, intersections = _with_lines(scene_of(scene), style, options)
     posed = dressed.at(time, animation)
     camera = camera_of(posed, camera, size, options)

@@ -145,8 +145,7 @@ def _film_size(camera: CameraLike, size: Size | None, options: dict[str, Any]) -
     _, photo = background_of(options.get("background"))
     if photo is not None:
         options["background"] = photo
-        size = size or getattr(camera, "size", None) or (photo.shape[1], photo.shape[0])
-    return size_of(camera, size)
+    return size_of(camera, size, photo)
 
 
 def _check_count(count: int) -> None:

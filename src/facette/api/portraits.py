@@ -6,6 +6,7 @@ import numpy as np
 
 from facette.api.render import render
 from facette.api.subjects import CameraLike
+from facette.geometry.transforms import transform_points
 from facette.raster.frame import Frame
 from facette.scene.animation import Animation
 from facette.scene.camera import Camera
@@ -88,6 +89,5 @@ def _tracked(frame: Frame, posed: Scene) -> np.ndarray:
         # The pixels of lines and points go with their middles.
         is_face = corners.shape[1] == 3
         points = np.einsum("nk,nki->ni", weights[own], corners) if is_face else corners.mean(axis=1)
-        world_from_model = objects.world_from_model[id]
-        places[own] = points @ world_from_model[:3, :3].T + world_from_model[:3, 3]
+        places[own] = transform_points(objects.world_from_model[id], points)
     return frame.camera.project(places, frame.size)[:, :2]

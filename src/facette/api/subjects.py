@@ -33,10 +33,12 @@ def scene_of(subject: Any) -> Scene:
     return load(subject)
 
 
-def size_of(camera: CameraLike, size: Size | None) -> Size:
-    if size is not None:
-        return checks.image_size(size, "size")
-    return (isinstance(camera, Camera) and camera.size) or framing.DEFAULT_SIZE
+def size_of(camera: CameraLike, size: Size | None, photo: np.ndarray | None = None) -> Size:
+    """The one that is given, or else the camera's, or else that of the photo behind the scene."""
+    own = camera.size if isinstance(camera, Camera) else None
+    if size is None and own is None and photo is not None:
+        size = photo.shape[1], photo.shape[0]
+    return (own or framing.DEFAULT_SIZE) if size is None else checks.image_size(size, "size")
 
 
 class Settings(NamedTuple):
@@ -56,10 +58,8 @@ def render_settings(
     if samples not in (1, 4):
         raise Error(f"samples must be 1 or 4, not {samples!r}")
     (color, photo), outputs = background_of(background), output_names(outputs)
-    if photo is not None and size is None and getattr(camera, "size", None) is None:
-        size = photo.shape[1], photo.shape[0]
-    photo = photo if "color" in outputs else None
-    return Settings(size_of(camera, size), samples, color, photo, outputs)
+    size = size_of(camera, size, photo)
+    return Settings(size, samples, color, photo if "color" in outputs else None, outputs)
 
 
 def check_framing(camera: CameraLike, options: Mapping[str, Any]) -> None:

@@ -12,7 +12,6 @@ from facette.api.subjects import render_settings
 from facette.batch.layouts import Layout, new_file
 from facette.batch.store import Job
 from facette.errors import Error
-from facette.images import write_arrays
 from facette.raster.frame import Frame
 from facette.scene import checks, samplers
 from facette.scene.camera import Camera
@@ -69,9 +68,7 @@ class Arrays(Views):
     def write(self, scene: Scene, job: Job, folder: Path) -> None:
         cameras = self.cameras_for(scene)
         frames = render_many(scene, cameras, **self.given("samples", "background", "outputs"))
-        arrays = {name: frames[name] for name in frames.outputs}
-        arrays |= {"K": frames.K, "world_to_camera": frames.world_to_camera}
-        write_arrays(new_file(folder / self.place(job)), arrays)
+        frames.save(new_file(folder / self.place(job)))
 
 
 def farthest_depth(scene: Scene, cameras: list[Camera]) -> float:

@@ -51,14 +51,14 @@ def apply(scene: "Scene", args: argparse.Namespace) -> "Scene":
         for mesh in scene.objects.ids_by_mesh():
             _restyle(mesh, args)
     if args.section or args.floor:
-        posed = scene.at(getattr(args, "time", None) or 0.0, getattr(args, "animation", None))
+        posed = scene.at(args.time or 0.0, args.animation)
         planes = [_plane(cut, posed, args) for cut in args.section or ()]
         for node in scene.root.children:  # so that the floor stays whole
             node.clip_planes += tuple(planes)
         if args.floor:
             from facette.scene.floors import reflecting_floor
 
-            scene.add(reflecting_floor(posed, args.floor, getattr(args, "up", None)))
+            scene.add(reflecting_floor(posed, args.floor, args.up))
     return scene
 
 

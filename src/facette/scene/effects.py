@@ -20,6 +20,9 @@ OUTLINES = ("silhouettes", "creases", "boundaries")
 MAX_WIDTH = 1000
 """Of a line or a point, in pixels."""
 
+LEAST_ROUNDED = 1.75
+"""In pixels. Narrower line work meets well without round ends, which would make it bolder."""
+
 stroke_width = number(0, MAX_WIDTH, strict=True)
 
 # Shaders square lengths in float32.

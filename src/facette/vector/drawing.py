@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facette.scene.effects import LEAST_ROUNDED
 from facette.scene.effects import dashes as dashes
 from facette.vector.paths import Paths
 from facette.vector.planar import PlanarMap, label_rows
@@ -17,8 +18,6 @@ FLAT = -1
 """The paint of a shape that has one colour."""
 BACKGROUND = -1
 """The object id of a photo behind the scene."""
-# In pixels. Wider lines would show a notch where they meet, if their ends were square.
-_LEAST_ROUNDED = 1.75
 
 
 class Gradient(NamedTuple):
@@ -72,7 +71,7 @@ class Strokes(NamedTuple):
     def are_rounded(self) -> np.ndarray:
         """Whether each shape has round caps. The others end square."""
         is_solid = ~self.hidden & (self.colors[:, 3] == 255)
-        return self.are_dots | (is_solid & (self.widths >= _LEAST_ROUNDED))
+        return self.are_dots | (is_solid & (self.widths >= LEAST_ROUNDED))
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ from facette.raster.photo import backdrop, starting_with
 from facette.raster.prepare import PreparedScene, prepare
 from facette.raster.replay.recording import Recording, record
 from facette.raster.replay.steps import Path
-from facette.raster.view import View, look
+from facette.raster.view import VIEW_UNIFORMS, View, look
 from facette.scene.animation import Animation, choose
 from facette.scene.camera import Camera, Size
 from facette.scene.color import Color
@@ -142,7 +142,7 @@ def pack_scene(scene: Scene, clips: list[Clip], start: Start, settings: Settings
 
 
 def _live_name(path: Path) -> str | None:
-    if path and path[0] in ("view", "planes", "time"):
+    if path and path[0] in VIEW_UNIFORMS:
         return ".".join(step for step in path if isinstance(step, str))
     return None
 

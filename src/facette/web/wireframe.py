@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from facette import gl
-from facette.geometry.edges import OPEN, edge_sides
 from facette.raster.lines.strokes import stroked
 from facette.raster.outputs import targets_for
 from facette.raster.parts import Needs, Part
@@ -19,6 +18,7 @@ from facette.raster.passes import Draw, Pass
 from facette.raster.prepare import PreparedScene
 from facette.raster.tables import look_up, table
 from facette.scene.color import Color
+from facette.scene.edges import diagonals
 from facette.scene.mesh import Mesh
 from facette.scene.scene import Scene
 from facette.shader import Vec4, clamp, dfdx, dfdy, ivec3, min_, sqrt, vec4, where
@@ -55,12 +55,9 @@ def _diagonals(mesh: Mesh) -> gl.Texture:
     """For each triangle, bit k tells that the side from corner k lies inside a polygon."""
 
     def build() -> gl.Texture:
-        if (faces := mesh.triangle_faces) is None:
+        if mesh.triangle_faces is None:
             return table(np.zeros((1, 1), np.int32))
-        sides = edge_sides(mesh.vertices, mesh.triangles)
-        is_inner = (sides[:, 1] != OPEN) & (faces[sides[:, 0] // 3] == faces[sides[:, 1] // 3])
-        triangles, corners = np.divmod(sides[is_inner].reshape(-1), 3)
-        return table(np.bincount(triangles, 1 << corners, len(faces)).astype(np.int32)[:, None])
+        return table((diagonals(mesh) @ (1, 2, 4)).astype(np.int32)[:, None])
 
     return mesh.cached("diagonals", build)
 

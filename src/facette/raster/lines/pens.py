@@ -4,15 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from facette.scene.effects import Linework, dashes
+from facette.scene.effects import LEAST_ROUNDED, Linework, dashes
 from facette.shader import Float, clamp, min_
 
-# Narrower lines meet well enough without round ends, which would overlap and make them bolder.
-_LEAST_ROUNDED = 1.75
 _DENSE = 20_000
 
 
-def is_dense(edges: int, linework: Linework, widest: float = _LEAST_ROUNDED) -> bool:
+def is_dense(edges: int, linework: Linework, widest: float = LEAST_ROUNDED) -> bool:
     """So many narrow lines make a texture, in which speed counts for more than each one's shape."""
     return edges > _DENSE and linework.line_width <= widest
 
@@ -23,7 +21,7 @@ def ink(linework: Linework, hidden: bool = False) -> dict[str, Any]:
     return {
         "color": np.multiply((*rgb, 1), alpha),
         "width": width,
-        "is_round": width >= _LEAST_ROUNDED,
+        "is_round": width >= LEAST_ROUNDED,
         "dashes": np.array(dashes(width)),
     }
 

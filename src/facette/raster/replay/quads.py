@@ -1,13 +1,12 @@
 """Draws that carry one surface over to another, pixel for pixel."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import numpy as np
 
 from facette import gl
-from facette.raster import passes
+from facette.raster.covering import whole_view
 from facette.raster.replay.draws import Bound, stand_in
 from facette.raster.replay.steps import Draw, Surface
 from facette.shader import Vec4, discard, ivec2, texel_fetch, vec4, where
@@ -50,11 +49,6 @@ def _layer(f: Any, u: Any) -> Vec4:
     return texel_fetch(u.source, ivec2(f.coord.xy))
 
 
-@cache
-def _program(fragment: Callable[[Any, Any], Vec4]) -> gl.Program:
-    return gl.Program(lambda v, u: vec4(v.position, 0, 1), fragment)
-
-
 def _draw(fragment: Callable[[Any, Any], Vec4], state: gl.State, **uniforms: Any) -> Draw:
-    draw = passes.Draw(_program(fragment), _TRIANGLE, None, "triangles", {}, 1, state)
+    draw = whole_view(fragment, {})._replace(attributes=_TRIANGLE, state=state)
     return Bound(draw, uniforms, state).step((("color", "float"),), state)

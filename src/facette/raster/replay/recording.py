@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from facette import gl
 from facette.errors import Error
-from facette.gl.stages.layout import SAMPLE_OFFSETS
+from facette.gl.stages.layout import SAMPLE_OFFSETS, SUBPIXELS
 from facette.gl.stages.pixels import FORMATS
 from facette.raster.device import premultiplied
 from facette.raster.passes import Pass, Rendered, inside_out
@@ -37,7 +37,6 @@ from facette.raster.replay.steps import (
 )
 from facette.scene.color import Color
 
-_SUBPIXELS = 256
 _LEAVES_AS_IT_IS = ("zero", "one")  # how the faces of a wireframe are blended
 _NO_LAYER = (2**32 - 1,) * 4
 
@@ -203,7 +202,7 @@ class _Plan:
         for color, total in zip(colors, sums, strict=True):
             yield Begin(Target((total,)), ((0.0,) * 4,))
             adding += [Begin(Target((total,))), quads.added(color, 1 / self._samples)]
-        offsets = [(-x / _SUBPIXELS, -y / _SUBPIXELS) for x, y in SAMPLE_OFFSETS[self._samples]]
+        offsets = [(-x / SUBPIXELS, -y / SUBPIXELS) for x, y in SAMPLE_OFFSETS[self._samples]]
         quicker = self._multisampled(steps, colors) if can_multisample else []
         yield Jittered(tuple(offsets), steps, adding, quicker)
 
